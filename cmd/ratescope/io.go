@@ -1,0 +1,64 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// readText reads a file, or standard input for "-", as UTF-8 or as its byte order mark says.
+// It stops one byte past the limit, so that the core can refuse the input and name the limit.
+func readText(cmd *cobra.Command, path string, limit int) ([]byte, error) {
+	source := cmd.InOrStdin()
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		source = file
+	}
+	decoded := transform.NewReader(source, encoding.BOMOverride(encoding.UTF8.NewDecoder()))
+	return io.ReadAll(io.LimitReader(decoded, int64(limit)+1))
+}
+
+// printable replaces what a terminal would obey: control characters and direction overrides.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// printText is the only way that text for people reaches the terminal.
+func printText(cmd *cobra.Command, text string) error {
+	_, err := io.WriteString(cmd.OutOrStdout(), printable(text))
+	return err
+}
+
+func printJSON(cmd *cobra.Command, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	// encoding/json leaves the 8-bit control characters raw, and some terminals obey them.
+	var text strings.Builder
+	for _, r := range string(data) {
+		if r >= 0x7f && r <= 0x9f {
+			fmt.Fprintf(&text, `\u%04x`, r)
+		} else {
+			text.WriteRune(r)
+		}
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), text.String())
+	return err
+}

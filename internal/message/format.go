@@ -1,0 +1,84 @@
+package message
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func normalise(value any) any {
+	switch v := value.(type) {
+	case int:
+		return float64(v)
+	case int64:
+		return float64(v)
+	case time.Duration:
+		return v.Seconds()
+	case float64, string, Message:
+		return v
+	}
+	panic("message: a parameter must be a string, int, int64, float64, time.Duration or Message")
+}
+
+func format(value any, style string) string {
+	switch v := value.(type) {
+	case string:
+		return v
+	case Message:
+		return v.Text
+	}
+	number := value.(float64)
+	if one, many, counted := strings.Cut(style, "|"); counted {
+		if number == 1 {
+			return "1 " + one
+		}
+		return Number(number) + " " + many
+	}
+	switch style {
+	case "duration":
+		return Duration(number)
+	case "percent":
+		return Number(math.Round(number*1000)/10) + "%"
+	}
+	return Number(number)
+}
+
+// Number groups thousands and keeps up to four decimals.
+func Number(n float64) string {
+	whole, decimals, _ := strings.Cut(strconv.FormatFloat(math.Abs(n), 'f', 4, 64), ".")
+	for i := len(whole) - 3; i > 0; i -= 3 {
+		whole = whole[:i] + "," + whole[i:]
+	}
+	if decimals = strings.TrimRight(decimals, "0"); decimals != "" {
+		whole += "." + decimals
+	}
+	if n < 0 {
+		return "-" + whole
+	}
+	return whole
+}
+
+// Duration writes seconds in at most two units: "250 ms", "12.5 s", "1 min 30 s", "14 h", "2 d 3 h".
+func Duration(seconds float64) string {
+	switch {
+	case seconds > 0 && seconds < 1:
+		return Number(math.Round(seconds*1e5)/100) + " ms"
+	case seconds < 60:
+		return Number(math.Round(seconds*100)/100) + " s"
+	case seconds < 3600:
+		return twoUnits(seconds, 60, " min", " s")
+	case seconds < 86400:
+		return twoUnits(seconds/60, 60, " h", " min")
+	}
+	return twoUnits(seconds/3600, 24, " d", " h")
+}
+
+func twoUnits(small, perLarge float64, largeUnit, smallUnit string) string {
+	small = math.Round(small)
+	text := Number(math.Floor(small/perLarge)) + largeUnit
+	if rest := math.Mod(small, perLarge); rest > 0 {
+		text += " " + Number(rest) + smallUnit
+	}
+	return text
+}

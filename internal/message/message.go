@@ -1,0 +1,77 @@
+// Package message holds everything that the core says to people, as codes with parameters.
+//
+// The English text lives in catalogue/*.json. A template names its parameters in braces:
+//
+//	{name}                 text, a number or another message
+//	{name:duration}        seconds, written as "1 min 30 s"
+//	{name:percent}         a share from 0 to 1
+//	{name:job|jobs}        a count with its noun, singular or plural
+package message
+
+import (
+	"embed"
+	"encoding/json"
+	"strings"
+	"sync"
+)
+
+// Message is one sentence or phrase. It is also an error, so that faults can be translated too.
+type Message struct {
+	Code   string         `json:"code"`
+	Params map[string]any `json:"params,omitempty"`
+	Text   string         `json:"message"`
+}
+
+func (m Message) Error() string { return m.Text }
+
+// New builds a message from a code and name, value pairs. Values are strings, numbers, durations or messages.
+func New(code string, pairs ...any) Message {
+	template, known := Catalogue()[code]
+	if !known {
+		panic("message: no text for " + code)
+	}
+	m := Message{Code: code}
+	if len(pairs) > 0 {
+		m.Params = make(map[string]any, len(pairs)/2)
+	}
+	for i := 0; i < len(pairs); i += 2 {
+		m.Params[pairs[i].(string)] = normalise(pairs[i+1])
+	}
+	m.Text = fill(template, m.Params)
+	return m
+}
+
+func fill(template string, params map[string]any) string {
+	var text strings.Builder
+	for {
+		before, rest, found := strings.Cut(template, "{")
+		text.WriteString(before)
+		if !found {
+			return text.String()
+		}
+		placeholder, after, _ := strings.Cut(rest, "}")
+		name, style, _ := strings.Cut(placeholder, ":")
+		value, given := params[name]
+		if !given {
+			panic("message: no value for {" + name + "}")
+		}
+		text.WriteString(format(value, style))
+		template = after
+	}
+}
+
+//go:embed catalogue/*.json
+var catalogueFiles embed.FS
+
+// Catalogue maps every code to its English template.
+var Catalogue = sync.OnceValue(func() map[string]string {
+	templates := map[string]string{}
+	files, _ := catalogueFiles.ReadDir("catalogue")
+	for _, file := range files {
+		data, _ := catalogueFiles.ReadFile("catalogue/" + file.Name())
+		if err := json.Unmarshal(data, &templates); err != nil {
+			panic("message: " + file.Name() + ": " + err.Error())
+		}
+	}
+	return templates
+})

@@ -1,0 +1,24 @@
+//go:build js && wasm
+
+// Command wasm is the core as browsers, Node and workerd load it.
+package main
+
+import (
+	"syscall/js"
+
+	"ratescope/internal/api"
+)
+
+func main() {
+	bytesType := js.Global().Get("Uint8Array")
+	// The loader takes this function and removes the global at once.
+	js.Global().Set("ratescopeCall", js.FuncOf(func(_ js.Value, args []js.Value) any {
+		input := make([]byte, args[1].Length())
+		js.CopyBytesToGo(input, args[1])
+		output := api.Call(args[0].String(), input)
+		reply := bytesType.New(len(output))
+		js.CopyBytesToJS(reply, output)
+		return reply
+	}))
+	select {}
+}
