@@ -1,7 +1,10 @@
 // Package capture turns what people bring (pastes, HAR entries) into responses that the reader can explain.
 package capture
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Header is a name and its value, as sent. A response may repeat a name.
 type Header = [2]string
@@ -15,4 +18,24 @@ type Response struct {
 	URL     string   `json:"url,omitempty"`
 	// Received is when the response arrived, by the client's clock.
 	Received time.Time `json:"received"`
+	// ClockAssumed says that nobody knows when the response arrived, and Received is only when it was read.
+	ClockAssumed bool `json:"clock_assumed,omitempty"`
+	// Method is the request's method. OPTIONS with an Origin is taken for a CORS preflight.
+	Method string `json:"method,omitempty"`
+	// Origin is the request's Origin header, which a browser sends when page script calls another site.
+	Origin string `json:"origin,omitempty"`
+	// Credentialed says that the browser sent cookies, which disables the * of CORS headers.
+	Credentialed bool `json:"credentialed,omitempty"`
+	// FromCache says that the client answered from its own cache.
+	FromCache bool `json:"from_cache,omitempty"`
+}
+
+// Header returns the first value sent under a name, in any letter case.
+func (r *Response) Header(name string) (value string, sent bool) {
+	for _, header := range r.Headers {
+		if len(header[0]) == len(name) && strings.EqualFold(header[0], name) {
+			return strings.TrimSpace(header[1]), true
+		}
+	}
+	return "", false
 }
