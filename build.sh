@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# usage: ./build.sh [build | serve [--addr HOST:PORT] | test | lint | bench]
+set -euo pipefail
+cd "$(dirname "$0")"
+
+need() {
+  command -v "$1" >/dev/null || { echo "build.sh: install $2" >&2; exit 2; }
+}
+
+install_packages() {
+  need go "Go 1.26 or later (https://go.dev/dl/)"
+  need node "Node.js 20 or later (https://nodejs.org/)"
+  need npm "npm, which comes with Node.js (https://nodejs.org/)"
+  [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts >&2
+}
+
+build() {
+  go run ./cmd/sitebuilder
+}
+
+lint() {
+  local unformatted
+  unformatted=$(gofmt -l cmd internal playground templates tests wasm)
+  [ -z "$unformatted" ] || { echo "build.sh: run gofmt -w on: $unformatted" >&2; exit 1; }
+  go tool templ generate -check -path templates
+  go vet ./...
+  GOOS=js GOARCH=wasm go vet ./wasm
+  go build -o .cache/staticcheck honnef.co/go/tools/cmd/staticcheck
+  .cache/staticcheck ./...
+  GOOS=js GOARCH=wasm .cache/staticcheck ./wasm
+  npx biome ci --error-on-warnings
+  for project in $(find . -name node_modules -prune -o -name dist -prune -o -name tsconfig.json -print); do
+    npx tsc --noEmit -p "$project"
+  done
+}
+
+case "${1:-build}" in
+  build) install_packages; build ;;
+  serve) install_packages; build; exec dist/ratescope "$@" ;;
+  lint) install_packages; lint ;;
+  test)
+    install_packages
+    scripts/install-browsers.sh
+    lint
+    build
+    go test ./...
+    go test -race ./playground/hosting/...
+    npx playwright test
+    ;;
+  bench) install_packages; scripts/install-browsers.sh; build; npx playwright test --config tests/bench ;;
+  *) sed -n 's/^# usage/usage/p' build.sh >&2; exit 2 ;;
+esac

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"ratescope/templates"
+)
+
+// pageFolder is one folder of playground/pages: its page.json, and a main.ts that defines rs-NAME-page.
+type pageFolder struct {
+	Order            int
+	Nav, Title, Lede string
+	name             string
+}
+
+func (f pageFolder) path() string {
+	if f.name == "home" {
+		return "index.html"
+	}
+	return f.name + "/index.html"
+}
+
+func readPageFolders() ([]pageFolder, error) {
+	files, _ := filepath.Glob("playground/pages/*/page.json")
+	folders := make([]pageFolder, len(files))
+	for i, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		folders[i].name = filepath.Base(filepath.Dir(file))
+		if err := json.Unmarshal(data, &folders[i]); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(folders, func(a, b pageFolder) int { return a.Order - b.Order })
+	return folders, nil
+}
+
+func renderPages(b *build) error {
+	folders, err := readPageFolders()
+	if err != nil {
+		return err
+	}
+	var shell templates.Page
+	shell.Stylesheet, err = writeStylesheet("site", "web/theme.css", "web/controls.css", "playground/site.css")
+	if err != nil {
+		return err
+	}
+	for _, folder := range folders {
+		shell.Navigation = append(shell.Navigation, templates.Link{Text: folder.Nav, Path: folder.path()})
+	}
+	for _, folder := range folders {
+		page := shell
+		page.Title, page.Lede, page.Section = folder.Title, folder.Lede, folder.path()
+		page.Script = b.bundles["playground/pages/"+folder.name+"/main.ts"]
+		if folder.name != "home" {
+			page.Root = "../"
+		}
+		if err := renderFile(filepath.Join(siteDir, folder.path()), templates.App(page, folder.name)); err != nil {
+			return err
+		}
+	}
+	return copyFile("playground/icon.svg", filepath.Join(siteDir, "icon.svg"))
+}

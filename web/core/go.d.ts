@@ -1,0 +1,17 @@
+// The site builder resolves this name to wasm_exec.js in the Go toolchain that built the core.
+declare module 'go-wasm-exec';
+
+declare class Go {
+  readonly importObject: WebAssembly.Imports;
+  readonly exited?: boolean;
+  run(instance: WebAssembly.Instance): Promise<void>;
+}
+
+/** Hashed file names in the site's assets folder, filled in by the site builder. */
+declare const CORE_WASM_FILE: string;
+declare const CORE_WORKER_FILE: string;
+
+declare module '*.css' {
+  const text: string;
+  export default text;
+}

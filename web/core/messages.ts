@@ -1,0 +1,89 @@
+/** A sentence from the core: a code, its parameters and the English text. */
+export interface Message {
+  code: string;
+  params?: Params;
+  message: string;
+}
+
+export type Params = Record<string, string | number | Message>;
+
+/** Codes and their templates, in the syntax that internal/message describes. */
+export type Templates = Record<string, string>;
+
+const catalogue: Templates = {};
+
+/** A component imports its labels from internal/message/catalogue, so that they show before the core loads. */
+export function addTemplates(templates: Templates): void {
+  Object.assign(catalogue, templates);
+}
+
+type Unit = [name: string, english: string, seconds: number];
+
+const units: Unit[] = [
+  ['day', 'd', 86400],
+  ['hour', 'h', 3600],
+  ['minute', 'min', 60],
+  ['second', 's', 1],
+  ['millisecond', 'ms', 0.001],
+];
+
+/** Turns messages into text in one language. */
+export class Voice {
+  readonly #numbers: Intl.NumberFormat;
+  readonly #english: boolean;
+
+  constructor(
+    readonly locale: string = 'en',
+    private readonly overrides: Templates = {},
+  ) {
+    this.#numbers = new Intl.NumberFormat(locale, { maximumFractionDigits: 4 });
+    this.#english = /^en\b/i.test(locale);
+  }
+
+  /** Without a template for its code, a message keeps the core's English text. */
+  say({ code, params, message }: Message): string {
+    return code in this.overrides || code in catalogue ? this.label(code, params) : message;
+  }
+
+  label(code: string, params: Params = {}): string {
+    const template = this.overrides[code] ?? catalogue[code] ?? code;
+    return template.replace(/\{(\w+)(?::([^}]*))?\}/g, (whole, name: string, style = '') => {
+      const value = params[name];
+      if (typeof value === 'number') return this.#styled(value, style);
+      return typeof value === 'object' ? this.say(value) : (value ?? whole);
+    });
+  }
+
+  number(value: number): string {
+    return this.#numbers.format(value);
+  }
+
+  percent(share: number): string {
+    return share.toLocaleString(this.locale, { style: 'percent', maximumFractionDigits: 1 });
+  }
+
+  /** At most two units, as in "250 ms", "12.5 s" and "1 min 30 s". */
+  duration(seconds: number): string {
+    const index = seconds <= 0 ? 3 : units.findIndex(([, , size]) => seconds >= size || size < 1);
+    const [large, small] = units.slice(index) as [Unit, Unit];
+    if (large[2] <= 1) return this.#amount(Math.round((seconds / large[2]) * 100) / 100, large);
+    const [count, perLarge] = [Math.round(seconds / small[2]), large[2] / small[2]];
+    const whole = this.#amount(Math.floor(count / perLarge), large);
+    return count % perLarge ? `${whole} ${this.#amount(count % perLarge, small)}` : whole;
+  }
+
+  #amount(value: number, [unit, english]: Unit): string {
+    return this.#english
+      ? `${this.number(value)} ${english}`
+      : value.toLocaleString(this.locale, { style: 'unit', unit });
+  }
+
+  #styled(value: number, style: string): string {
+    if (style === 'duration') return this.duration(value);
+    if (style === 'percent') return this.percent(value);
+    const [one, many] = style.split('|');
+    return many === undefined ? this.number(value) : `${this.number(value)} ${value === 1 ? one : many}`;
+  }
+}
+
+export const english: Voice = new Voice();
