@@ -3,20 +3,20 @@
  * takes eight times as long as the browser to parse JSON, so the browser parses and this passes on.
  * internal/har/wire.go reads the encoding and lists its fields.
  */
-import type { Opened } from "./types.ts";
+import type { Opened } from './types.ts';
 
-const SEPARATOR = "\0";
+const SEPARATOR = '\0';
 const MAX_STACK_DEPTH = 8;
 const MAX_FRAMES = 12;
 
 type Fields = Record<string, unknown>;
-type Wanted = Pick<Opened, "max_body_length" | "body_markers">;
+type Wanted = Pick<Opened, 'max_body_length' | 'body_markers'>;
 
 const NOTHING: Fields = {};
 const utf8 = new TextEncoder();
 
 function fields(value: unknown): Fields {
-  return typeof value === "object" && value !== null ? (value as Fields) : NOTHING;
+  return typeof value === 'object' && value !== null ? (value as Fields) : NOTHING;
 }
 
 function list(value: unknown): unknown[] {
@@ -25,16 +25,16 @@ function list(value: unknown): unknown[] {
 
 /** Exporters disagree on types, so a number or a boolean stands for its text. */
 function text(value: unknown): string {
-  if (typeof value === "string") return value.includes(SEPARATOR) ? value.replaceAll(SEPARATOR, "\ufffd") : value;
-  return typeof value === "number" || typeof value === "boolean" ? `${value}` : "";
+  if (typeof value === 'string') return value.includes(SEPARATOR) ? value.replaceAll(SEPARATOR, '\ufffd') : value;
+  return typeof value === 'number' || typeof value === 'boolean' ? `${value}` : '';
 }
 
 function pushHeaders(out: string[], headers: unknown, ignored: ReadonlySet<unknown>): void {
   for (const header of list(headers)) {
     const { name, value } = fields(header);
-    if (typeof name === "string" && name !== "" && !ignored.has(name)) out.push(text(name), text(value));
+    if (typeof name === 'string' && name !== '' && !ignored.has(name)) out.push(text(name), text(value));
   }
-  out.push("");
+  out.push('');
 }
 
 function pushInitiator(out: string[], initiator: unknown): void {
@@ -43,21 +43,21 @@ function pushInitiator(out: string[], initiator: unknown): void {
   for (let depth = 0; stack && depth < MAX_STACK_DEPTH && frames < MAX_FRAMES; depth++) {
     for (const frame of list(fields(stack).callFrames)) {
       const { url, functionName, lineNumber } = fields(frame);
-      if (text(url) === "") continue;
+      if (text(url) === '') continue;
       out.push(text(url), text(functionName), text(lineNumber));
       if (++frames === MAX_FRAMES) break;
     }
     stack = fields(stack).parent;
   }
-  out.push("");
+  out.push('');
 }
 
 function wantedBody(status: unknown, content: Fields, wanted: Wanted): string {
   const body = content.text;
-  if (typeof body !== "string") return "";
+  if (typeof body !== 'string') return '';
   if (Number(status) >= 400) return text(body.slice(0, wanted.max_body_length));
   const marked = body.length <= wanted.max_body_length && wanted.body_markers.some((word) => body.includes(word));
-  return marked ? text(body) : "";
+  return marked ? text(body) : '';
 }
 
 /** Encodes entries of any quality: the core decides which are too broken to read. */
@@ -101,7 +101,7 @@ export function encodeEntries(
     pushHeaders(out, response.headers, ignored);
     pushInitiator(out, entry._initiator);
   }
-  out.push("");
+  out.push('');
   return utf8.encode(out.join(SEPARATOR));
 }
 

@@ -1,5 +1,5 @@
-import { encodeEntries, entriesOf } from "./har.ts";
-import type { Added, Counts, Detail, Filter, Opened, Replay, Report, Row } from "./types.ts";
+import { encodeEntries, entriesOf } from './har.ts';
+import type { Added, Counts, Detail, Filter, Opened, Replay, Report, Row } from './types.ts';
 
 /** A way to reach the core, in a worker or not. It sends a Uint8Array as it is, and all else as JSON. */
 export interface Core {
@@ -17,7 +17,7 @@ export class TrafficLog {
   readonly #core: Core;
   readonly #ignored = new Set<string>();
   readonly limits: Opened;
-  counts: Counts = { entries: 0, skipped: 0, dropped: 0, kept: 0, refused: 0, cached: 0, with_limits: 0 };
+  counts: Counts = { entries: 0, skipped: 0, local: 0, dropped: 0, kept: 0, refused: 0, cached: 0, with_limits: 0 };
 
   private constructor(core: Core, limits: Opened) {
     this.#core = core;
@@ -26,12 +26,12 @@ export class TrafficLog {
 
   /** An empty log for a live capture. To clear one, close it and open another. */
   static async live(core: Core): Promise<TrafficLog> {
-    return new TrafficLog(core, await core.call<Opened>("traffic.open", { live: true }));
+    return new TrafficLog(core, await core.call<Opened>('traffic.open', { live: true }));
   }
 
   /** A new log of a HAR file's requests. If the file is refused, other logs are left as they were. */
   static async fromHar(core: Core, har: Blob | string): Promise<TrafficLog> {
-    const log = new TrafficLog(core, await core.call<Opened>("traffic.open", { live: false }));
+    const log = new TrafficLog(core, await core.call<Opened>('traffic.open', { live: false }));
     try {
       await log.add(await log.#parse(har));
       return log;
@@ -63,37 +63,39 @@ export class TrafficLog {
 
   /** Whether the body of a response with this HAR `status` and `content` could matter. */
   wantsBody(status: number, content: { size?: number; mimeType?: string }): boolean {
-    return status >= 400 || (!!content.mimeType?.includes("json") && (content.size ?? 0) <= this.limits.max_body_length);
+    return (
+      status >= 400 || (!!content.mimeType?.includes('json') && (content.size ?? 0) <= this.limits.max_body_length)
+    );
   }
 
   list(filter: Filter = {}): Promise<number[]> {
-    return this.#call("list", filter);
+    return this.#call('list', filter);
   }
 
   rows(ids: readonly number[]): Promise<Row[]> {
-    return this.#call("rows", { ids });
+    return this.#call('rows', { ids });
   }
 
   detail<Diagnosis>(id: number): Promise<Detail<Diagnosis>> {
-    return this.#call("detail", { id });
+    return this.#call('detail', { id });
   }
 
   report(): Promise<Report> {
-    return this.#call("report", {});
+    return this.#call('report', {});
   }
 
   /** The report as Markdown to paste into a bug, with no credentials, queries or ids in it. */
   bugReport(): Promise<string> {
-    return this.#call("markdown", {});
+    return this.#call('markdown', {});
   }
 
   replay<Scenario>(budget: number): Promise<Replay<Scenario>> {
-    return this.#call("replay", { budget });
+    return this.#call('replay', { budget });
   }
 
   /** Frees the log's memory in the core. */
   async close(): Promise<void> {
-    await this.#call("close", {});
+    await this.#call('close', {});
   }
 
   #call<Result>(name: string, input: object): Promise<Result> {
@@ -101,15 +103,15 @@ export class TrafficLog {
   }
 
   async #send(bytes: Uint8Array): Promise<void> {
-    const { ignore, ...counts } = await this.#core.call<Added>("traffic.add", bytes);
+    const { ignore, ...counts } = await this.#core.call<Added>('traffic.add', bytes);
     for (const name of ignore) this.#ignored.add(name);
     this.counts = counts;
   }
 
   async #parse(har: Blob | string): Promise<unknown[]> {
-    const size = typeof har === "string" ? har.length : har.size;
-    if (size > this.limits.max_file_bytes) return this.#call("refuse", { size });
-    const text = typeof har === "string" ? har.replace(/^\ufeff/, "") : await har.text();
+    const size = typeof har === 'string' ? har.length : har.size;
+    if (size > this.limits.max_file_bytes) return this.#call('refuse', { size });
+    const text = typeof har === 'string' ? har.replace(/^\ufeff/, '') : await har.text();
     let file: unknown;
     try {
       file = JSON.parse(text);
@@ -117,6 +119,6 @@ export class TrafficLog {
       // The parser's own message quotes the file, which may hold credentials.
     }
     const glimpse = { size, head: text.trimStart().slice(0, GLIMPSE), json: file !== undefined };
-    return entriesOf(file) ?? this.#call("refuse", glimpse);
+    return entriesOf(file) ?? this.#call('refuse', glimpse);
   }
 }

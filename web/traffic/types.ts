@@ -31,6 +31,8 @@ export interface Counts {
   entries: number;
   /** Entries too broken to read. */
   skipped: number;
+  /** `data:`, `blob:` and other URLs that no server answers. They are not kept. */
+  local: number;
   /** Old requests that made room for new ones. */
   dropped: number;
   /** Requests in the log now. */
@@ -49,6 +51,8 @@ export interface Added extends Counts {
 
 /** `traffic.list`: the ids of the requests that match every given field, oldest first. */
 export interface Filter {
+  /** Also list the requests that have nothing to do with limits, such as a page's assets. */
+  all?: boolean;
   /** Words that must all occur in the method, URL, status or cause. `-word` must not. Any case. */
   text?: string;
   refused_only?: boolean;
@@ -65,7 +69,7 @@ export interface Filter {
  * - `failed`: no response.
  * - `cached`: served by the browser's cache. It spent nothing, and its stale headers are ignored.
  */
-export type Outcome = "ok" | "refused" | "blocked" | "error" | "failed" | "cached";
+export type Outcome = 'ok' | 'refused' | 'blocked' | 'error' | 'failed' | 'cached';
 
 /** `traffic.rows {ids}`: one line of the list. Ids that have been dropped are left out. */
 export interface Row {
@@ -140,7 +144,7 @@ export interface Detail<Diagnosis = unknown> {
 }
 
 export interface Candidate {
-  algorithm: "token_bucket" | "fixed_window" | "sliding_window" | "sliding_log" | "undecidable";
+  algorithm: 'token_bucket' | 'fixed_window' | 'sliding_window' | 'sliding_log' | 'undecidable';
   limit?: number;
   rate_per_s?: number;
   period_s?: number;
@@ -204,7 +208,7 @@ export interface Budget {
   /** The most requests admitted in any span of each length: the highest rates that succeeded. */
   best: { window_s: number; requests: number }[];
   /** `spent`, `at_risk` (it will run out at this pace), `ok` or `unknown` (nothing states what is left). */
-  state: "spent" | "at_risk" | "ok" | "unknown";
+  state: 'spent' | 'at_risk' | 'ok' | 'unknown';
   /** The figures above in words, with how each is known. The first is the headline. */
   messages: Message[];
   series: Series;
@@ -221,7 +225,7 @@ export interface Budget {
 export interface Finding {
   /** Stable, such as `retry-too-early`. */
   code: string;
-  severity: "error" | "warning";
+  severity: 'error' | 'warning';
   /** How many requests it concerns. */
   count: number;
   title: string;

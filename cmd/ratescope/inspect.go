@@ -1,0 +1,155 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ratescope/internal/audit"
+	"ratescope/internal/budget"
+	"ratescope/internal/har"
+	"ratescope/internal/inspect"
+	"ratescope/internal/message"
+)
+
+func init() { commands = append(commands, newInspect) }
+
+type inspectOptions struct {
+	json, markdown bool
+	failOn         []string
+}
+
+func newInspect() *cobra.Command {
+	var options inspectOptions
+	cmd := &cobra.Command{
+		Use:   "inspect FILE.har",
+		Short: "Track the budgets in a HAR file, audit the client and identify the limiter",
+		Long: "Track the budgets in a HAR file, audit the client and identify the limiter. - is standard input.\n\n" +
+			"--fail-on takes error (every finding of that severity), any, or these codes:\n  " + strings.Join(audit.Codes(), "\n  "),
+		Example: "  ratescope inspect session.har\n  ratescope inspect --fail-on retry-too-early,tight-loop test.har",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return runInspect(cmd, args[0], options) },
+	}
+	cmd.Flags().BoolVar(&options.json, "json", false, "print the report as JSON")
+	cmd.Flags().BoolVar(&options.markdown, "markdown", false, "print a redacted report to paste into a bug")
+	cmd.Flags().StringSliceVar(&options.failOn, "fail-on", nil, "exit with status 1 on a finding with one of these `codes`")
+	cmd.MarkFlagsMutuallyExclusive("json", "markdown")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(failOnChoices(), cobra.ShellCompDirectiveNoFileComp)))
+	return cmd
+}
+
+func failOnChoices() []string { return append(audit.Codes(), audit.Error, "any") }
+
+func runInspect(cmd *cobra.Command, path string, options inspectOptions) error {
+	failOn, err := checkedCodes(options.failOn)
+	if err != nil {
+		return err
+	}
+	capture, err := readCapture(cmd, path)
+	if err != nil {
+		return err
+	}
+	report := capture.Report()
+	switch {
+	case options.json:
+		err = printJSON(cmd, report)
+	case options.markdown:
+		err = printText(cmd, capture.Markdown())
+	default:
+		err = printText(cmd, reportText(capture))
+	}
+	if err != nil {
+		return err
+	}
+	return failure(report, failOn)
+}
+
+// checkedCodes refuses a misspelt code, which would make a check that can never fail.
+func checkedCodes(given []string) (codes []string, err error) {
+	for _, code := range given {
+		code = strings.ToLower(strings.TrimSpace(code))
+		if !slices.Contains(failOnChoices(), code) {
+			return nil, fmt.Errorf("--fail-on: %q is not one of %s", code, strings.Join(failOnChoices(), ", "))
+		}
+		codes = append(codes, code)
+	}
+	return codes, nil
+}
+
+func readCapture(cmd *cobra.Command, path string) (*inspect.Capture, error) {
+	data, err := readText(cmd, path, har.MaxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	return inspect.ReadHAR(data)
+}
+
+func failure(report *inspect.Report, failOn []string) error {
+	var found []string
+	for _, f := range report.Findings {
+		if slices.Contains(failOn, f.Code) || slices.Contains(failOn, f.Severity) || slices.Contains(failOn, "any") {
+			found = append(found, f.Code)
+		}
+	}
+	if found == nil {
+		return nil
+	}
+	return findingError{fmt.Errorf("found %s", strings.Join(found, ", "))}
+}
+
+func reportText(capture *inspect.Capture) string {
+	report := capture.Report()
+	var text strings.Builder
+	writeMessages(&text, "", report.Messages)
+	for _, b := range report.Budgets {
+		writeBudget(&text, capture, b)
+	}
+	for _, f := range report.Findings {
+		fmt.Fprintf(&text, "\n%s %s: %s\n  %s\n  %s\n", f.Severity, f.Code, f.Title, f.Message, message.New("inspect.fix", "fix", f.Fix).Text)
+		fmt.Fprintf(&text, "  Entries: %s\n", entryList(f.Requests, f.Count))
+	}
+	return text.String()
+}
+
+func writeMessages(text *strings.Builder, indent string, messages []message.Message) {
+	for _, m := range messages {
+		fmt.Fprintf(text, "%s%s\n", indent, m.Text)
+	}
+}
+
+func writeBudget(text *strings.Builder, capture *inspect.Capture, b *budget.Budget) {
+	const shown = 3
+	fmt.Fprintf(text, "\nBudget %d: %s\n", b.ID, b.Label)
+	writeMessages(text, "  ", b.Messages)
+	text.WriteString("  Limiter:\n")
+	writeMessages(text, "    ", b.Model.Messages)
+	text.WriteString("  Spent by:\n")
+	for _, spenders := range [][]budget.Spender{b.Endpoints, b.Initiators} {
+		for _, s := range spenders[:min(len(spenders), shown)] {
+			fmt.Fprintf(text, "    %s\n", inspect.SpenderInWords(s).Text)
+		}
+	}
+	// A few refusals each have their own story. Many share one.
+	refusals := b.Refusals
+	if len(refusals) > shown {
+		refusals = refusals[len(refusals)-1:]
+	}
+	for _, id := range refusals {
+		fmt.Fprintf(text, "  Before the refusal of entry %d:\n", id)
+		leadUp := b.LeadUp(b.Group.Place(capture.Find(id))).Messages
+		writeMessages(text, "    ", slices.DeleteFunc(leadUp, func(m message.Message) bool {
+			return slices.ContainsFunc(b.Messages, func(said message.Message) bool { return said.Text == m.Text })
+		}))
+	}
+}
+
+func entryList(ids []int, count int) string {
+	const shown = 12
+	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(ids[:min(len(ids), shown)]), "[]"), " ", ", ")
+	if count > shown {
+		list += fmt.Sprintf(" and %d more", count-shown)
+	}
+	return list
+}

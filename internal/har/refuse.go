@@ -1,0 +1,31 @@
+package har
+
+import (
+	"strings"
+
+	"ratescope/internal/message"
+)
+
+// MaxFileBytes is the largest file that is read.
+const MaxFileBytes = 250 << 20
+
+// Refusal says why a file cannot be read, from its size, its first characters and whether it is JSON.
+// It never quotes the file, which may hold credentials.
+func Refusal(size int, head string, isJSON bool) error {
+	head = strings.TrimSpace(head)
+	switch {
+	case size > MaxFileBytes:
+		return message.New("har.too_large", "megabytes", MaxFileBytes>>20)
+	case head == "":
+		return message.New("har.empty")
+	case isJSON:
+		return message.New("har.no_entries")
+	case strings.HasPrefix(head, "PK\x03\x04"), head[0] == 0x1f:
+		return message.New("har.compressed")
+	case strings.Contains(head, "\x00"):
+		return message.New("har.not_utf8")
+	case head[0] == '{':
+		return message.New("har.damaged")
+	}
+	return message.New("har.not_json")
+}

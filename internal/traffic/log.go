@@ -1,0 +1,159 @@
+package traffic
+
+import (
+	"sort"
+	"strings"
+
+	"ratescope/internal/har"
+)
+
+// Capacity bounds a log. Past either number its oldest requests are dropped.
+type Capacity struct{ Rows, Bytes int }
+
+var (
+	// Live is for a capture that may run all day.
+	Live = Capacity{Rows: 50_000, Bytes: 96 << 20}
+	// File has room for every entry of any real file within har.MaxFileBytes.
+	File = Capacity{Rows: 500_000, Bytes: 768 << 20}
+)
+
+// Counts are a log's totals. Entries is the sum of Skipped, Local, Dropped and Kept.
+type Counts struct {
+	Entries int `json:"entries"`
+	Skipped int `json:"skipped"`
+	// Local counts data:, blob: and other URLs that no server answers.
+	Local   int `json:"local"`
+	Dropped int `json:"dropped"`
+	Kept    int `json:"kept"`
+	// These count among the kept.
+	Refused    int `json:"refused"`
+	Cached     int `json:"cached"`
+	WithLimits int `json:"with_limits"`
+}
+
+// Log holds requests, added in any order.
+type Log struct {
+	Counts
+	capacity  Capacity
+	sanitiser *sanitiser
+	bytes     int
+	// added is in order of ID. inTime is the same requests in order of Start, and nil when out of date.
+	added, inTime []*Request
+}
+
+func NewLog(capacity Capacity) *Log {
+	return &Log{capacity: capacity, sanitiser: newSanitiser()}
+}
+
+// Add keeps what matters of an entry, and nothing that refers to the entry's memory.
+func (l *Log) Add(e *har.Entry) {
+	l.Entries++
+	if scheme, _, found := strings.Cut(strings.TrimSpace(e.URL), ":"); found && !isNetworkScheme(strings.ToLower(scheme)) {
+		l.Local++
+		return
+	}
+	r := l.sanitiser.request(e)
+	if r == nil {
+		l.Skipped++
+		return
+	}
+	r.ID, r.weight = l.Entries, weigh(r)
+	l.added, l.inTime = append(l.added, r), nil
+	l.count(r, 1)
+	for l.Kept > l.capacity.Rows || l.bytes > l.capacity.Bytes {
+		l.count(l.added[0], -1)
+		// Without its links it cannot keep a chain of dropped requests in memory.
+		l.added[0].Links = Links{}
+		l.added[0], l.added = nil, l.added[1:]
+		l.Dropped++
+	}
+}
+
+// weigh estimates a request's bytes from above, as if it shared no text with others.
+func weigh(r *Request) int {
+	weight := 500 + len(r.URL) + len(r.Body) + len(r.Initiator) + 200*len(r.Facts.Limits)
+	for _, header := range r.Headers {
+		weight += 32 + len(header[1])
+	}
+	return weight
+}
+
+func (l *Log) count(r *Request, change int) {
+	l.Kept += change
+	l.bytes += change * r.weight
+	switch r.Outcome {
+	case Refused:
+		l.Refused += change
+	case Cached:
+		l.Cached += change
+	}
+	if len(r.Facts.Limits) > 0 {
+		l.WithLimits += change
+	}
+}
+
+// Unwanted returns the names of headers that were ignored for the first time since the last call.
+func (l *Log) Unwanted() []string {
+	names := append([]string{}, l.sanitiser.unwanted...)
+	l.sanitiser.unwanted = nil
+	return names
+}
+
+// FirstID is at most the lowest ID in the log.
+func (l *Log) FirstID() int {
+	if len(l.added) == 0 {
+		return l.Entries
+	}
+	return l.added[0].ID
+}
+
+// Find returns nil for a request that was skipped or dropped.
+func (l *Log) Find(id int) *Request {
+	i := sort.Search(len(l.added), func(i int) bool { return l.added[i].ID >= id })
+	if i == len(l.added) || l.added[i].ID != id {
+		return nil
+	}
+	return l.added[i]
+}
+
+// Requests returns the log in order of Start, with every request's Links up to date.
+func (l *Log) Requests() []*Request {
+	if l.inTime != nil {
+		return l.inTime
+	}
+	requests := append([]*Request{}, l.added...)
+	sort.Slice(requests, func(i, j int) bool {
+		a, b := requests[i], requests[j]
+		return a.Start < b.Start || a.Start == b.Start && a.ID < b.ID
+	})
+	for _, r := range requests {
+		if r.Links = (Links{}); r.Outcome == Blocked {
+			r.Outcome = Failed
+		}
+	}
+	numberKeys(requests)
+	pairPreflights(requests)
+	linkRetries(requests)
+	l.inTime = requests
+	return requests
+}
+
+// Partition splits requests by a key. It keeps their order, within parts and between them.
+// A request whose key is 0 is left out.
+func Partition(requests []*Request, keyOf func(*Request) uint64) [][]*Request {
+	var parts [][]*Request
+	places := map[uint64]int{}
+	for _, r := range requests {
+		key := keyOf(r)
+		if key == 0 {
+			continue
+		}
+		place, found := places[key]
+		if !found {
+			place, parts = len(parts), append(parts, nil)
+			places[key] = place
+		}
+		parts[place] = append(parts[place], r)
+	}
+	return parts
+}

@@ -1,0 +1,141 @@
+// Package traffic keeps a log of requests that holds no credentials, and works out how they relate:
+// which preflight blocked which request, which key each carried, and which were retries.
+package traffic
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"ratescope/internal/capture"
+	"ratescope/internal/diagnosis"
+	"ratescope/internal/har"
+)
+
+// Durations in the log's unit, nanoseconds.
+const (
+	Millisecond = int64(time.Millisecond)
+	Second      = int64(time.Second)
+	Minute      = int64(time.Minute)
+)
+
+// Seconds converts from the log's unit.
+func Seconds(nanoseconds int64) float64 { return float64(nanoseconds) / 1e9 }
+
+// Milliseconds converts from the log's unit, and keeps microseconds.
+func Milliseconds(nanoseconds int64) float64 { return float64(nanoseconds/1000) / 1000 }
+
+// Nanoseconds converts seconds that a server stated, which may be absurd, to the log's unit.
+func Nanoseconds(seconds float64) int64 {
+	const decade = 10 * 365 * 86400
+	return int64(max(0, min(seconds, decade)) * 1e9)
+}
+
+// Outcome is how a request ended.
+type Outcome string
+
+const (
+	OK Outcome = "ok"
+	// Refused is turned away by a limit, whatever the status.
+	Refused Outcome = "refused"
+	// Blocked was never sent, because its preflight was refused.
+	Blocked Outcome = "blocked"
+	Error   Outcome = "error"
+	// Failed got no response.
+	Failed Outcome = "failed"
+	Cached Outcome = "cached"
+)
+
+// Request is one entry with its secrets masked or hashed. Hashes are salted for each log, and never leave it.
+type Request struct {
+	// ID counts entries from 1, in the order added.
+	ID int
+	har.Timeline
+	*Target
+	Initiator string
+	// Origin is the calling page's, and HasCookies says that it sent some: both decide what CORS hides.
+	Origin     string
+	HasCookies bool
+	Preflight  bool
+	// Asset marks a page, script, image or the like, which an API's limit seldom covers.
+	Asset bool
+
+	Outcome Outcome
+	Facts   diagnosis.Facts
+	// LimitNames holds a hash of the name of each of Facts.Limits, as masking can make two names alike.
+	LimitNames   []uint64
+	Headers      []capture.Header
+	Body         string
+	NetworkError string
+
+	// Identity is equal for requests with the same method, URL and body.
+	Identity uint64
+	// Secrets covers every credential sent, cookies included. Idempotency is 0 without such a key.
+	Secrets, Idempotency uint64
+	credential           uint64
+	weight               int
+
+	Links
+}
+
+// Links are a request's relations to others. Log.Requests works them out afresh when the log has changed.
+type Links struct {
+	// Key numbers the credentials used on a host from 1. It is 0 without one.
+	Key int
+	// Pair joins a refused preflight and the request that it blocked.
+	Pair *Request
+	// Previous is the try that this request repeats, and Next the one that repeats it.
+	Previous, Next *Request
+	// Retries counts the tries before this one.
+	Retries int
+	// Repeated is true if the same request was made again after the answer, as a retry or not.
+	Repeated bool
+}
+
+// Reached reports whether the server is known to have seen the request.
+func (r *Request) Reached() bool {
+	return r.Outcome == OK || r.Outcome == Refused || r.Outcome == Error
+}
+
+// Caller is equal for requests to one host with one key.
+func (r *Request) Caller() uint64 { return Mix(r.HostHash, uint64(r.Key)) }
+
+// Delay is how long the client waited before this retry.
+func (r *Request) Delay() int64 { return r.Start - r.Previous.Answered }
+
+// Response is what is kept of the response.
+func (r *Request) Response() capture.Response {
+	return capture.Response{
+		Status: r.Facts.Status, Headers: r.Headers, Body: r.Body, Received: time.Unix(0, r.Answered).UTC(),
+		Method: r.Method, URL: r.URL, Origin: r.Origin, Credentialed: r.HasCookies,
+	}
+}
+
+// Header returns the value of a kept response header, or "".
+func (r *Request) Header(name string) string {
+	for _, header := range r.Headers {
+		if len(header[0]) == len(name) && strings.EqualFold(header[0], name) {
+			return header[1]
+		}
+	}
+	return ""
+}
+
+// Due is the earliest moment at which a retry obeys the response. It reports false if no time was given.
+func (r *Request) Due() (int64, bool) {
+	if r.Facts.Action != diagnosis.Wait || r.Facts.Certainty == diagnosis.Guess && r.Header("retry-after") == "" {
+		return 0, false
+	}
+	// Timers and timestamps are coarse. A moment is measured against Date, which is up to a second behind.
+	slack := 50 * Millisecond
+	if _, err := strconv.ParseFloat(r.Header("retry-after"), 64); err != nil && r.Facts.AfterResolution >= 1 {
+		slack += Second
+	}
+	return r.Answered + Nanoseconds(r.Facts.After) - slack, true
+}
+
+// Mix combines hashes and small numbers into a map key.
+func Mix(a, b uint64) uint64 {
+	a = (a ^ a>>31) * 0x9e3779b97f4a7c15
+	return (a^a>>29)*0xbf58476d1ce4e5b9 + b
+}
