@@ -19,10 +19,11 @@ var (
 // trafficInput has the fields of every traffic call, each of which reads its own.
 type trafficInput struct {
 	inspect.Filter
-	Log  int   `json:"log"`
-	Live bool  `json:"live"`
-	ID   int   `json:"id"`
-	IDs  []int `json:"ids"`
+	Log    int     `json:"log"`
+	Live   bool    `json:"live"`
+	ID     int     `json:"id"`
+	IDs    []int   `json:"ids"`
+	Before float64 `json:"before_ms"`
 	// These describe a file that the browser could not read.
 	Size   int    `json:"size"`
 	Head   string `json:"head"`
@@ -37,6 +38,10 @@ func init() {
 		return true, nil
 	})
 	register("traffic.refuse", func(in trafficInput) (any, error) { return nil, har.Refusal(in.Size, in.Head, in.IsJSON) })
+	onCapture("traffic.forget", func(c *inspect.Capture, in trafficInput) (any, error) {
+		c.Forget(int64(max(0, min(in.Before, 7e12))) * traffic.Millisecond)
+		return c.Counts, nil
+	})
 	onCapture("traffic.list", func(c *inspect.Capture, in trafficInput) (any, error) { return c.List(in.Filter), nil })
 	onCapture("traffic.rows", func(c *inspect.Capture, in trafficInput) (any, error) { return c.Rows(in.IDs), nil })
 	onCapture("traffic.detail", func(c *inspect.Capture, in trafficInput) (any, error) { return c.Detail(in.ID) })

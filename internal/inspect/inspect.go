@@ -25,11 +25,13 @@ type Report struct {
 // Capture is a log and its analysis, which is redone on demand once the log has grown.
 type Capture struct {
 	*traffic.Log
-	live   bool
-	report *Report
+	live bool
+	// report is of the log at reportVersion.
+	report        *Report
+	reportVersion int
 	// known carries each budget's id and model from one report to the next, by signature.
-	known  map[uint64]knownBudget
-	lastID int
+	known      map[uint64]knownBudget
+	lastBudget int
 }
 
 type knownBudget struct {
@@ -53,13 +55,14 @@ func ReadHAR(data []byte) (*Capture, error) {
 
 // Report analyses the log.
 func (c *Capture) Report() *Report {
-	if c.report != nil && c.report.Entries == c.Entries {
+	if c.report != nil && c.reportVersion == c.Version {
 		return c.report
 	}
 	requests := c.Requests()
 	groups := budget.Groups(requests)
 	total := len(groups)
 	c.report = &Report{Counts: c.Counts, Budgets: c.summarise(mostTelling(groups))}
+	c.reportVersion = c.Version
 	c.report.Findings = audit.Run(requests, c.report.Budgets)
 	c.report.Messages = c.report.describe(total)
 	return c.report
@@ -82,11 +85,11 @@ func (c *Capture) summarise(groups []*budget.Group) []*budget.Budget {
 	for _, g := range groups {
 		k, seen := c.known[g.Signature]
 		if !seen {
-			c.lastID++
-			k.id = c.lastID
+			c.lastBudget++
+			k.id = c.lastBudget
 		}
 		if !seen || c.outdated(k, g) {
-			k.model, k.requests, k.lastRequest = g.Identify(), len(g.Draws), c.Entries
+			k.model, k.requests, k.lastRequest = g.Identify(), len(g.Draws), c.LastID
 		}
 		b := g.Summarise(k.model)
 		b.ID, b.Replayable = k.id, replayable(b)
@@ -106,7 +109,7 @@ func (c *Capture) outdated(k knownBudget, g *budget.Group) bool {
 			added++
 		}
 	}
-	if c.live && k.requests >= long {
+	if c.live && k.requests >= long && len(g.Draws)*2 > k.requests {
 		return added*20 >= k.requests
 	}
 	return added > 0 || len(g.Draws) != k.requests

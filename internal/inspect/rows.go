@@ -90,7 +90,7 @@ func (c *Capture) wanted(filter Filter) []bool {
 		return nil
 	}
 	report, first := c.Report(), c.FirstID()
-	drawing, concerned := make([]bool, c.Entries+1-first), make([]bool, c.Entries+1-first)
+	drawing, concerned := make([]bool, c.LastID+1-first), make([]bool, c.LastID+1-first)
 	routes := map[uint64]bool{}
 	for _, b := range report.Budgets {
 		if filter.Budget == 0 || filter.Budget == b.ID {

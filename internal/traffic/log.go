@@ -34,6 +34,9 @@ type Counts struct {
 // Log holds requests, added in any order.
 type Log struct {
 	Counts
+	// LastID is that of the latest entry offered. Version grows with every change.
+	LastID, Version int
+
 	capacity  Capacity
 	sanitiser *sanitiser
 	bytes     int
@@ -47,7 +50,7 @@ func NewLog(capacity Capacity) *Log {
 
 // Add keeps what matters of an entry, and nothing that refers to the entry's memory.
 func (l *Log) Add(e *har.Entry) {
-	l.Entries++
+	l.Entries, l.LastID, l.Version = l.Entries+1, l.LastID+1, l.Version+1
 	if scheme, _, found := strings.Cut(strings.TrimSpace(e.URL), ":"); found && !isNetworkScheme(strings.ToLower(scheme)) {
 		l.Local++
 		return
@@ -57,7 +60,7 @@ func (l *Log) Add(e *har.Entry) {
 		l.Skipped++
 		return
 	}
-	r.ID, r.weight = l.Entries, weigh(r)
+	r.ID, r.weight = l.LastID, weigh(r)
 	l.added, l.inTime = append(l.added, r), nil
 	l.count(r, 1)
 	for l.Kept > l.capacity.Rows || l.bytes > l.capacity.Bytes {
@@ -67,6 +70,19 @@ func (l *Log) Add(e *har.Entry) {
 		l.added[0], l.added = nil, l.added[1:]
 		l.Dropped++
 	}
+}
+
+// Forget starts the log and its counts again from a moment, as a page's reload does. IDs are not used twice.
+func (l *Log) Forget(before int64) {
+	all := l.added
+	l.Counts, l.bytes, l.added, l.inTime, l.Version = Counts{}, 0, nil, nil, l.Version+1
+	for _, r := range all {
+		if r.Start >= before {
+			l.added = append(l.added, r)
+			l.count(r, 1)
+		}
+	}
+	l.Entries = l.Kept
 }
 
 // weigh estimates a request's bytes from above, as if it shared no text with others.
@@ -102,7 +118,7 @@ func (l *Log) Unwanted() []string {
 // FirstID is at most the lowest ID in the log.
 func (l *Log) FirstID() int {
 	if len(l.added) == 0 {
-		return l.Entries
+		return l.LastID
 	}
 	return l.added[0].ID
 }

@@ -61,6 +61,12 @@ export class TrafficLog {
     return this.counts;
   }
 
+  /** Starts the log and its counts again from a moment, as a reload does. Ids are not used twice. */
+  async forget(beforeMs: number): Promise<Counts> {
+    this.counts = await this.#call('forget', { before_ms: beforeMs });
+    return this.counts;
+  }
+
   /** Whether the body of a response with this HAR `status` and `content` could matter. */
   wantsBody(status: number, content: { size?: number; mimeType?: string }): boolean {
     return (

@@ -6,12 +6,9 @@
  * the client's clock. URLs, names and header values are untrusted text.
  */
 
-/** A sentence from the catalogue. `message` is its English text. */
-export interface Message {
-  code: string;
-  params?: Record<string, unknown>;
-  message: string;
-}
+import type { Message } from '../core/messages.ts';
+
+export type { Message };
 
 /** `traffic.open {live}`: a new, empty log, and what the core wants to be sent. */
 export interface Opened {
