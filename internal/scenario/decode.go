@@ -1,0 +1,217 @@
+package scenario
+
+import (
+	"encoding/json"
+	"math"
+	"reflect"
+	"sort"
+	"strconv"
+	"strings"
+
+	"ratescope/internal/message"
+)
+
+const maxTextLength = 2000
+
+// decoder fills the format's structs from parsed JSON, and keeps the first fault.
+type decoder struct {
+	fault    error
+	warnings []message.Message
+}
+
+func (d *decoder) fail(code, path string, pairs ...any) {
+	if d.fault == nil {
+		d.fault = message.New(code, append(pairs, "field", path)...)
+	}
+}
+
+func (d *decoder) reject(path string, got any, expected string, pairs ...any) {
+	shown, _ := json.Marshal(got)
+	d.fail("scenario.invalid", path, "got", shorten(string(shown)), "expected", message.New(expected, pairs...))
+}
+
+func shorten(text string) string {
+	if runes := []rune(text); len(runes) > 40 {
+		return string(runes[:40]) + "…"
+	}
+	return text
+}
+
+// squash makes "Token bucket", "token-bucket" and "token_bucket" the same word.
+func squash(word string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == ' ' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(word))
+}
+
+func join(path, name string) string { return strings.TrimPrefix(path+"."+name, ".") }
+
+func item(path string, index int) string { return path + "[" + strconv.Itoa(index) + "]" }
+
+func (d *decoder) object(target reflect.Value, tree any, path string) {
+	given, isObject := tree.(map[string]any)
+	if !isObject {
+		if path == "" {
+			path = "The scenario"
+		}
+		d.reject(path, tree, "expected.object")
+		return
+	}
+	fields := fieldsOf(target.Type())
+	values := d.matchFields(given, fields, path)
+	for i, f := range fields {
+		if values[i] != nil {
+			d.value(target.Field(i), values[i], f, join(path, f.name()))
+		}
+	}
+	choice := selected(target, fields)
+	for i, f := range fields {
+		switch at := join(path, f.name()); {
+		case values[i] != nil && !f.appliesTo(choice):
+			d.warnings = append(d.warnings, message.New("scenario.ignored", "field", at, "choice", choice))
+		case values[i] == nil && f.appliesTo(choice) && f.is("required"):
+			d.fail("scenario.missing", at, "doc", f.Tag.Get("doc"))
+		}
+	}
+}
+
+// matchFields returns the given value of each field, or nil.
+func (d *decoder) matchFields(given map[string]any, fields []field, path string) []any {
+	names, positions := make([]string, len(fields)), map[string]int{}
+	for i, f := range fields {
+		names[i], positions[squash(f.name())] = f.name(), i
+	}
+	keys := make([]string, 0, len(given))
+	for key := range given {
+		keys = append(keys, key)
+	}
+	sort.Strings(keys)
+	values := make([]any, len(fields))
+	for _, key := range keys {
+		switch i, known := positions[squash(key)]; {
+		case !known:
+			d.fail("scenario.unknown_field", join(path, shorten(key)), "allowed", strings.Join(names, ", "))
+		case values[i] != nil:
+			d.fail("scenario.twice", join(path, names[i]))
+		default:
+			values[i] = given[key]
+		}
+	}
+	return values
+}
+
+func (d *decoder) value(target reflect.Value, tree any, f field, path string) {
+	text, isText := tree.(string)
+	text = strings.TrimSpace(text)
+	var ok bool
+	switch to := target.Addr().Interface().(type) {
+	case *Duration:
+		*to = d.duration(tree, f, path)
+	case *Period:
+		if *to, ok = calendarPeriods[squash(text)]; !ok {
+			*to = Period(d.duration(tree, f, path))
+		}
+	case *Instant:
+		if *to, ok = parseInstant(text); !ok {
+			d.reject(path, tree, "expected.instant")
+		}
+	case **int64:
+		*to = new(int64(d.number(tree, f, path, true)))
+	case **float64:
+		*to = new(d.number(tree, f, path, false))
+	case *int64:
+		*to = int64(d.number(tree, f, path, true))
+	case *float64:
+		*to = d.number(tree, f, path, false)
+	case *bool:
+		if *to = tree == true || squash(text) == "true"; !*to && tree != false && squash(text) != "false" {
+			d.reject(path, tree, "expected.boolean")
+		}
+	case *string:
+		if *to = text; !isText || len(text) > maxTextLength {
+			d.reject(path, tree, "expected.text", "most", maxTextLength)
+		} else if words := f.Tag.Get("enum"); words != "" {
+			*to = d.word(text, strings.Fields(words), path)
+		}
+	default:
+		if target.Kind() == reflect.Slice {
+			d.list(target, tree, f, path)
+		} else {
+			d.object(target, tree, path)
+		}
+	}
+}
+
+var calendarPeriods = map[string]Period{"day": Day, "1day": Day, "month": Month, "1month": Month}
+
+func (d *decoder) word(text string, allowed []string, path string) string {
+	for _, word := range allowed {
+		if squash(word) == squash(text) {
+			return word
+		}
+	}
+	d.reject(path, text, "expected.word", "allowed", strings.Join(allowed, ", "))
+	return ""
+}
+
+func (d *decoder) duration(tree any, f field, path string) Duration {
+	text, _ := tree.(string)
+	low, high := f.bounds()
+	least, _ := parseDuration(low)
+	most, _ := parseDuration(high)
+	value, ok := parseDuration(text)
+	if tree != 0.0 && !ok || value < least || value > most {
+		d.reject(path, tree, "expected.duration", "least", low, "most", high)
+	}
+	return value
+}
+
+// number also takes a number in quotes, as forms and HTML attributes give it.
+func number(tree any) (float64, bool) {
+	if text, isText := tree.(string); isText {
+		n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		return n, err == nil && !math.IsNaN(n)
+	}
+	n, ok := tree.(float64)
+	return n, ok
+}
+
+func (d *decoder) number(tree any, f field, path string, whole bool) float64 {
+	least, most := f.numericBounds()
+	n, ok := number(tree)
+	if ok && n >= least && n <= most && (!whole || n == math.Trunc(n)) {
+		return n
+	}
+	expected := "expected.number"
+	if whole {
+		expected = "expected.integer"
+	}
+	d.reject(path, tree, expected, "least", strconv.FormatFloat(least, 'f', -1, 64), "most", most)
+	return 0
+}
+
+func (d *decoder) list(target reflect.Value, tree any, f field, path string) {
+	items, isList := tree.([]any)
+	least, most := f.numericBounds()
+	if !isList || len(items) < int(least) || len(items) > int(most) {
+		if isList && len(items) > 0 {
+			d.fail("scenario.long_list", path, "count", len(items), "most", most)
+		}
+		d.reject(path, tree, "expected.list", "least", least, "most", most)
+		return
+	}
+	target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
+	times, isTimes := target.Interface().([]float64)
+	for i := 0; i < len(items) && d.fault == nil; i++ {
+		if !isTimes {
+			d.value(target.Index(i), items[i], field{}, item(path, i))
+		} else if ms, ok := number(items[i]); ok && ms >= 0 && ms <= float64(maxSpan.Milliseconds()) {
+			times[i] = ms
+		} else {
+			d.reject(item(path, i), items[i], "expected.number", "least", 0, "most", maxSpan.Milliseconds())
+		}
+	}
+}
