@@ -1,0 +1,38 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ratescope/internal/message"
+	"ratescope/internal/scenario"
+	"ratescope/playground/presets"
+)
+
+// readScenario takes a preset's name, a file or "-", and prints any warnings. A file named like a preset is ./NAME.
+func readScenario(cmd *cobra.Command, source string) (scenario.Scenario, []message.Message, error) {
+	text, notPreset := presets.Text(source)
+	if notPreset != nil {
+		var err error
+		text, err = readText(cmd, source, scenario.MaxBytes)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("%s is neither a file nor a preset (%s)", source, strings.Join(presets.Names, ", "))
+		}
+		if err != nil {
+			return scenario.Scenario{}, nil, err
+		}
+	}
+	s, warnings, err := scenario.Parse(text)
+	for _, warning := range warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", printable(warning.Text))
+	}
+	return s, warnings, err
+}
+
+func completePresets(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return presets.Names, cobra.ShellCompDirectiveDefault
+}

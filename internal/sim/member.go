@@ -1,0 +1,152 @@
+package sim
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+
+	"ratescope/internal/arrival"
+	"ratescope/internal/client"
+	"ratescope/internal/limiter"
+	"ratescope/internal/policy"
+	"ratescope/internal/random"
+	"ratescope/internal/scenario"
+)
+
+// Each member has a random stream for each purpose, so that changing one thing leaves the others alone.
+const (
+	arrivalStream = iota
+	jobStream
+	jitterStream
+	faultStream
+)
+
+// member is one caller of a fleet. Jobs that it has not started stay in its source, so a backlog takes no memory.
+type member struct {
+	client.Client
+	index, place int
+	fleet        *scenario.Client
+	key          string
+	binding      *policy.Binding
+	meter        *meter
+
+	source            arrival.Source
+	jobDraws, faults  random.Stream
+	nextArrival       int64
+	operation         policy.Operation
+	underWay, wakesAt int64
+	// due holds the slots of retries that the member's pace is holding back.
+	due []int32
+
+	tally
+	// stalledSince is the later of its last success and the last time that it had nothing to do.
+	stalledSince, lastEnd int64
+}
+
+func (m *member) name() string {
+	if m.fleet.Count == 1 {
+		return m.fleet.Name
+	}
+	return m.fleet.Name + " #" + strconv.Itoa(m.place+1)
+}
+
+func (r *Run) addMembers() {
+	records, terms := policy.Records{}, policy.TermsByKey(r.scenario.Clients)
+	sharers := map[*limiter.State]int64{}
+	for i := range r.scenario.Clients {
+		fleet := &r.scenario.Clients[i]
+		addresses := fleet.Addresses()
+		for place := range int(fleet.Count) {
+			caller := callerOf(fleet, "\x00"+strconv.Itoa(len(r.members)), terms)
+			if addresses != nil {
+				caller.At(addresses[place])
+			}
+			m := &member{index: len(r.members), place: place, fleet: fleet, key: caller.Key, wakesAt: arrival.End}
+			m.binding = r.Policy.Bind(records, caller)
+			for _, budget := range m.binding.Budgets {
+				sharers[budget.State]++
+			}
+			r.members = append(r.members, m)
+		}
+	}
+	r.startMembers(sharers)
+}
+
+// callerOf gives a member its own key, account and network, under a name that no scenario uses, unless it shares them.
+func callerOf(fleet *scenario.Client, own string, terms map[string]policy.Terms) policy.Caller {
+	caller := policy.Caller{
+		Key: cmp.Or(fleet.Key, own), Account: cmp.Or(fleet.Account, own), Address: own, Network: own,
+		Route: fleet.Route, Cost: fleet.Cost, BodyBytes: fleet.BodyBytes, PageSize: fleet.PageSize,
+		Terms: policy.TermsOf(fleet),
+	}
+	if fleet.KeyState == "missing" {
+		caller.Key, caller.Account = "", ""
+	} else if fleet.Key != "" {
+		caller.Terms = terms[fleet.Key]
+	}
+	return caller
+}
+
+func (r *Run) startMembers(sharers map[*limiter.State]int64) {
+	var (
+		pattern    *arrival.Pattern
+		strategy   *client.Strategy
+		fleetIndex int64 = -1
+	)
+	for _, m := range r.members {
+		if m.place == 0 {
+			pattern, strategy = arrival.NewPattern(r.scenario, &m.fleet.Traffic), client.NewStrategy(&m.fleet.Strategy)
+			fleetIndex++
+		}
+		stream := func(purpose int64) random.Stream {
+			return random.New(*r.scenario.Seed, fleetIndex, int64(m.place), purpose)
+		}
+		m.Client = client.New(strategy, stream(jitterStream), evenGap(m.binding, sharers))
+		m.source, m.jobDraws, m.faults = pattern.Source(stream(arrivalStream)), stream(jobStream), stream(faultStream)
+		m.meter, m.stalledSince, m.lastEnd = r.meterFor(m.binding), r.Start, r.Start
+		r.fetchJob(m)
+		r.scheduleWake(m, r.Start)
+	}
+}
+
+// evenGap is the spacing that keeps a caller within its share of the slowest rate limit.
+func evenGap(binding *policy.Binding, sharers map[*limiter.State]int64) (gap int64) {
+	for _, budget := range binding.Budgets {
+		if rule := budget.Rule; rule.IsRate() {
+			each := float64(rule.Period) * float64(budget.Claim.Cost) * float64(sharers[budget.State]) / float64(rule.Limit.Limit)
+			gap = max(gap, int64(math.Ceil(min(each, 1<<58))))
+		}
+	}
+	return gap
+}
+
+// fetchJob finds the member's next job that needs a request. Cache hits are done as they arrive.
+func (r *Run) fetchJob(m *member) {
+	for {
+		if m.nextArrival = m.source.Next(); m.nextArrival == arrival.End {
+			return
+		}
+		m.nextArrival += r.Start
+		m.Jobs++
+		if m.fleet.CacheHitRate == 0 || m.jobDraws.Float() >= m.fleet.CacheHitRate {
+			return
+		}
+		m.Cached++
+		r.succeed(m, m.nextArrival, m.nextArrival)
+	}
+}
+
+// nextOperation gives a job its Idempotency-Key, which its retries keep. Only reuse makes one matter.
+func (m *member) nextOperation() policy.Operation {
+	if m.fleet.RepeatShare+m.fleet.ConflictShare == 0 {
+		return policy.Operation{}
+	}
+	draw := m.jobDraws.Float()
+	switch {
+	case m.operation.Key == 0 || draw >= m.fleet.RepeatShare+m.fleet.ConflictShare:
+		m.operation = policy.Operation{Key: int64(m.index)<<32 | m.Jobs, Parameters: m.Jobs}
+	case draw >= m.fleet.RepeatShare:
+		return policy.Operation{Key: m.operation.Key, Parameters: m.Jobs}
+	}
+	return m.operation
+}

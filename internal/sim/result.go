@@ -1,0 +1,238 @@
+package sim
+
+import (
+	"math"
+	"time"
+
+	"ratescope/internal/arrival"
+	"ratescope/internal/message"
+)
+
+// maxMemberRows is how many clients are reported one by one. Past it, a fleet is one row.
+const maxMemberRows = 40
+
+// tally counts jobs and requests. Always Jobs = Succeeded + Lost + Pending.
+type tally struct {
+	Jobs      int64 `json:"jobs"`
+	Succeeded int64 `json:"succeeded"`
+	Lost      int64 `json:"lost"`
+	Pending   int64 `json:"pending"`
+	// Cached jobs succeeded without a request.
+	Cached   int64 `json:"cached"`
+	Attempts int64 `json:"attempts"`
+	Refused  int64 `json:"refused"`
+	// Errors are the failures that no limit caused, and Wasted is those plus the refusals.
+	Errors         int64   `json:"errors"`
+	Wasted         int64   `json:"wasted"`
+	LongestStallMs float64 `json:"longest_stall_ms"`
+
+	paid, longestStall int64
+}
+
+func (t *tally) add(other *tally) {
+	t.Jobs += other.Jobs
+	t.Succeeded += other.Succeeded
+	t.Lost += other.Lost
+	t.Cached += other.Cached
+	t.Attempts += other.Attempts
+	t.Refused += other.Refused
+	t.Errors += other.Errors
+	t.Pending, t.Wasted = t.Jobs-t.Succeeded-t.Lost, t.Refused+t.Errors
+	t.LongestStallMs = max(t.LongestStallMs, milliseconds(other.longestStall))
+}
+
+// Summary is a run in numbers.
+type Summary struct {
+	tally
+	// LatencyMs runs from a job's arrival to its success.
+	LatencyMs Percentiles `json:"latency_ms"`
+	// FinishedMs is when the last job ended, or nil while any is pending.
+	FinishedMs *float64 `json:"finished_ms"`
+	// Fairness is Jain's index of the share of its jobs that each client got done: 1 when equal.
+	Fairness float64 `json:"fairness"`
+}
+
+// Percentiles are by nearest rank.
+type Percentiles struct {
+	P50 float64 `json:"p50"`
+	P95 float64 `json:"p95"`
+	P99 float64 `json:"p99"`
+	Max float64 `json:"max"`
+}
+
+// ClientResult is one client's outcome, or a large fleet's.
+type ClientResult struct {
+	Name string `json:"name"`
+	tally
+}
+
+// LimitResult counts the refusals that one limit caused.
+type LimitResult struct {
+	Title   message.Message `json:"title"`
+	Cause   string          `json:"cause"`
+	Refused int64           `json:"refused"`
+}
+
+// Peak is the most requests admitted on one budget in any span of a given length.
+type Peak struct {
+	Admitted int64   `json:"admitted"`
+	SpanMs   float64 `json:"span_ms"`
+	FirstMs  float64 `json:"first_ms"`
+	LastMs   float64 `json:"last_ms"`
+}
+
+// Result is what one server did with the scenario's jobs.
+type Result struct {
+	Server  string         `json:"server"`
+	Summary Summary        `json:"summary"`
+	Limits  []LimitResult  `json:"limits"`
+	Clients []ClientResult `json:"clients"`
+	// Peak spans the first rate limit's period, and Burst a second or a tenth of that period.
+	Peak          *Peak          `json:"peak,omitempty"`
+	Burst         *Peak          `json:"burst,omitempty"`
+	Money         *Money         `json:"money,omitempty"`
+	QuotaIncrease *QuotaIncrease `json:"quota_increase,omitempty"`
+	// Sentences say the above in words, the headline first.
+	Sentences []message.Message `json:"sentences"`
+	Advice    []message.Message `json:"advice"`
+	Attempts  []Record          `json:"attempts,omitzero"`
+}
+
+// Result closes a run that has advanced to its End.
+func (r *Run) Result() Result {
+	result := Result{Server: r.Policy.Server.Name, Limits: []LimitResult{}, Clients: []ClientResult{}}
+	for _, m := range r.members {
+		r.closeMember(m)
+		result.Summary.add(&m.tally)
+		if len(r.members) <= maxMemberRows {
+			result.Clients = append(result.Clients, ClientResult{Name: m.name()})
+		} else if m.place == 0 {
+			result.Clients = append(result.Clients, ClientResult{Name: m.fleet.Name})
+		}
+		result.Clients[len(result.Clients)-1].add(&m.tally)
+	}
+	at := func(percent int64) float64 { return milliseconds(r.latencies.percentile(percent)) }
+	result.Summary.LatencyMs = Percentiles{at(50), at(95), at(99), at(100)}
+	result.Summary.Fairness = r.fairness()
+	if result.Summary.Pending == 0 {
+		result.Summary.FinishedMs = new(milliseconds(r.lastDone - r.Start))
+	}
+	for i, rule := range r.Policy.Rules {
+		result.Limits = append(result.Limits, LimitResult{rule.Title(), rule.Cause.String(), r.refusedBy[i]})
+	}
+	result.Peak = r.highest(func(m *meter) *rollingPeak { return &m.period })
+	result.Burst = r.highest(func(m *meter) *rollingPeak { return &m.instant })
+	result.Money, result.QuotaIncrease = r.money(), r.quotaIncrease()
+	result.Sentences, result.Advice = r.sentences(&result), r.advice(&result)
+	return result
+}
+
+// closeMember counts the stall that the end cut short, and the jobs that were never started.
+func (r *Run) closeMember(m *member) {
+	if m.underWay == 0 && m.nextArrival > m.lastEnd {
+		m.stalledSince = min(m.nextArrival, r.End)
+	}
+	m.longestStall = max(m.longestStall, r.End-m.stalledSince)
+	for m.nextArrival != arrival.End {
+		r.fetchJob(m)
+	}
+}
+
+func (r *Run) fairness() float64 {
+	var sum, squares, clients float64
+	for _, m := range r.members {
+		if m.Jobs > 0 {
+			share := float64(m.Succeeded) / float64(m.Jobs)
+			sum, squares, clients = sum+share, squares+float64(share*share), clients+1
+		}
+	}
+	if sum == 0 {
+		return 1
+	}
+	return math.Round(sum*sum/(clients*squares)*1000) / 1000
+}
+
+func (r *Run) highest(of func(*meter) *rollingPeak) (highest *Peak) {
+	for _, m := range r.members {
+		if m.meter == nil {
+			continue
+		}
+		if p := of(m.meter); p.most > 0 && (highest == nil || p.most > highest.Admitted) {
+			highest = &Peak{p.most, milliseconds(p.span), milliseconds(p.first - r.Start), milliseconds(p.last - r.Start)}
+		}
+	}
+	return highest
+}
+
+// Money is what the keys paid, and what paying the other way would cost.
+type Money struct {
+	Currency     string  `json:"currency"`
+	Spent        float64 `json:"spent"`
+	PaidRequests int64   `json:"paid_requests"`
+	// BusiestKeyPerMonth is 30 days of credit for the key that paid for most requests.
+	BusiestKeyPerMonth float64 `json:"busiest_key_per_month"`
+	// BreakEven is the paid requests a month past which the flat plan is cheaper, or 0 without one.
+	BreakEven     int64 `json:"break_even_requests_per_month"`
+	FlatIsCheaper bool  `json:"flat_is_cheaper"`
+}
+
+func (r *Run) money() *Money {
+	server := r.Policy.Server
+	if server.PricePerRequest == 0 {
+		return nil
+	}
+	money, months := &Money{Currency: server.Currency}, float64(r.End-r.Start)/float64(30*24*time.Hour)
+	paidByKey, flatKeys := map[string]int64{}, map[string]bool{}
+	var onCredit, busiest int64
+	for _, m := range r.members {
+		paidByKey[m.key] += m.paid
+		busiest = max(busiest, paidByKey[m.key])
+		money.PaidRequests += m.paid
+		if m.binding.OnFlatPlan() {
+			flatKeys[m.key] = true
+		} else {
+			onCredit += m.paid
+		}
+	}
+	rounded := func(amount float64) float64 { return math.Round(amount*1e6) / 1e6 }
+	money.Spent = rounded(float64(float64(onCredit)*server.PricePerRequest) + float64(float64(len(flatKeys))*months*server.FlatPricePerMonth))
+	money.BusiestKeyPerMonth = rounded(float64(busiest) * server.PricePerRequest / months)
+	money.BreakEven = int64(math.Round(server.FlatPricePerMonth / server.PricePerRequest))
+	money.FlatIsCheaper = money.BreakEven > 0 && money.BusiestKeyPerMonth > server.FlatPricePerMonth
+	return money
+}
+
+// QuotaIncrease applies the three usual grounds for turning down a request for a higher per-minute limit.
+type QuotaIncrease struct {
+	// MinutesNearLimit is the share of minutes that used at least 90% of the limit. Half must.
+	MinutesNearLimit float64 `json:"minutes_near_limit"`
+	ReachesLimit     bool    `json:"reaches_limit"`
+	// AverageUse is a share of the limit, and must be at least half.
+	AverageUse float64 `json:"average_use"`
+	UsesHalf   bool    `json:"uses_half"`
+	// BusiestSecond counts requests sent, and may be three times the even pace.
+	BusiestSecond int64 `json:"busiest_second"`
+	Smooth        bool  `json:"smooth"`
+	Passes        bool  `json:"passes"`
+}
+
+func (r *Run) quotaIncrease() *QuotaIncrease {
+	var use *minuteUse
+	for _, m := range r.members {
+		if m.meter != nil && m.meter.minutes != nil && (use == nil || m.meter.minutes.admitted > use.admitted) {
+			use = m.meter.minutes
+		}
+	}
+	if use == nil {
+		return nil
+	}
+	minutes := math.Ceil(float64(r.End-r.Start) / float64(time.Minute))
+	q := &QuotaIncrease{
+		MinutesNearLimit: float64(use.nearLimit) / minutes,
+		AverageUse:       float64(use.admitted) / minutes / float64(use.limit),
+		BusiestSecond:    use.busiestSecond,
+	}
+	q.ReachesLimit, q.UsesHalf, q.Smooth = q.MinutesNearLimit >= 0.5, q.AverageUse >= 0.5, q.BusiestSecond <= 3*((use.limit+59)/60)
+	q.Passes = q.ReachesLimit && q.UsesHalf && q.Smooth
+	return q
+}

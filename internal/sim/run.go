@@ -1,0 +1,237 @@
+// Package sim runs a scenario's clients against one of its servers, event by event.
+//
+// Time jumps from one event to the next, so a run costs what its attempts cost, however long it lasts.
+// Results stream into aggregates of bounded size; anything finer comes from running again with an Observer.
+package sim
+
+import (
+	"ratescope/internal/arrival"
+	"ratescope/internal/client"
+	"ratescope/internal/dialect"
+	"ratescope/internal/limiter"
+	"ratescope/internal/message"
+	"ratescope/internal/policy"
+	"ratescope/internal/scenario"
+)
+
+// Limits on one server's run.
+const (
+	MaxJobs     = 20_000_000
+	MaxAttempts = 50_000_000
+	MaxUnderWay = 1_000_000
+)
+
+// Run is one server's simulation. Its times are nanoseconds since the Unix epoch.
+type Run struct {
+	Policy     *policy.Policy
+	Dialect    *dialect.Dialect
+	Start, End int64
+	// Observer, if set before the run advances, sees every attempt.
+	Observer Observer
+
+	scenario *scenario.Scenario
+	members  []*member
+	// timers holds responses and retries; wakes holds each member's next chance to send something else.
+	timers, wakes queue
+	jobs          []job
+	freeSlots     []int32
+	now, attempts int64
+	fault         error
+	// attempt and view are reused for every request.
+	attempt Attempt
+	view    dialect.View
+
+	primary   *policy.Rule
+	meters    map[*limiter.State]*meter
+	latencies histogram
+	refusedBy []int64
+	lastDone  int64
+}
+
+// job is a job under way.
+type job struct {
+	client.Job
+	arrived, number int64
+	operation       policy.Operation
+	flight          *flight
+}
+
+// flight is a response on its way back.
+type flight struct {
+	verdict policy.Verdict
+	view    dialect.View
+}
+
+// New takes a resolved scenario and the index of one of its servers.
+func New(s *scenario.Scenario, server int) (*Run, error) {
+	var expected float64
+	for i := range s.Clients {
+		expected += float64(arrival.NewPattern(s, &s.Clients[i].Traffic).Expected * float64(s.Clients[i].Count))
+	}
+	if expected > MaxJobs {
+		return nil, message.New("run.too_many_jobs", "jobs", float64(int64(min(expected, 1e18))), "most", MaxJobs)
+	}
+	r := &Run{
+		Policy: policy.New(&s.Servers[server]), Dialect: dialect.New(&s.Servers[server]),
+		Start: s.Start.UnixNano(), End: s.Start.UnixNano() + int64(s.Duration),
+		scenario: s, meters: map[*limiter.State]*meter{},
+	}
+	r.now, r.lastDone, r.attempt.run = r.Start, r.Start, r
+	r.primary, r.refusedBy = primaryRule(r.Policy), make([]int64, len(r.Policy.Rules))
+	r.addMembers()
+	return r, nil
+}
+
+// Progress is the share of the run's time that has passed.
+func (r *Run) Progress() float64 { return float64(r.now-r.Start) / float64(r.End-r.Start) }
+
+// Attempts counts the requests sent so far.
+func (r *Run) Attempts() int64 { return r.attempts }
+
+// Advance runs what is due before until, pausing after about effort attempts. It reports whether it got there.
+func (r *Run) Advance(until, effort int64) (done bool, err error) {
+	until = min(until, r.End)
+	pauseAt := min(r.attempts+effort, MaxAttempts)
+	for r.fault == nil {
+		next := &r.timers
+		if len(r.timers) == 0 || len(r.wakes) > 0 && r.wakes[0].before(r.timers[0]) {
+			next = &r.wakes
+		}
+		if len(*next) == 0 || (*next)[0].at >= until {
+			r.now = until
+			return true, nil
+		}
+		if r.attempts >= pauseAt && (*next)[0].order&attemptPhase != 0 {
+			break
+		}
+		e := next.pop()
+		r.now = e.at
+		if r.Observer != nil {
+			r.Observer.Approach(e.at)
+		}
+		m := r.members[e.member()]
+		switch {
+		case e.order&attemptPhase == 0:
+			r.land(m, e.slot())
+		case next == &r.wakes:
+			r.wake(m, pauseAt)
+		case len(m.due) == 0 && m.mayGo(e.at):
+			r.send(m, e.slot())
+		default:
+			m.due = append(m.due, e.slot())
+		}
+		r.scheduleWake(m, e.at)
+	}
+	if r.attempts >= MaxAttempts {
+		r.fault = message.New("run.too_many_attempts", "most", MaxAttempts)
+	}
+	return false, r.fault
+}
+
+func (m *member) mayGo(now int64) bool { return m.NotBefore <= now && m.HasRoom() }
+
+// scheduleWake leaves a later wake in the queue; it will find nothing to do.
+func (r *Run) scheduleWake(m *member, now int64) {
+	at := m.nextArrival
+	if len(m.due) > 0 {
+		at = now
+	} else if m.underWay >= m.MaxJobs {
+		return
+	}
+	if at = max(at, m.NotBefore, now); at < m.wakesAt && m.HasRoom() {
+		m.wakesAt = at
+		r.wakes.push(newEvent(at, attemptPhase, m.index, wakeUp, 0))
+	}
+}
+
+// wake sends held-back retries first, then new jobs, for as long as the member's pace allows.
+func (r *Run) wake(m *member, pauseAt int64) {
+	if m.wakesAt != r.now {
+		return
+	}
+	m.wakesAt = arrival.End
+	for m.mayGo(r.now) && r.attempts < pauseAt {
+		var slot int32
+		switch {
+		case len(m.due) > 0:
+			slot, m.due = m.due[0], m.due[1:]
+		case m.nextArrival > r.now || m.underWay >= m.MaxJobs:
+			return
+		case len(r.freeSlots) == 0 && len(r.jobs) == MaxUnderWay:
+			r.fault = message.New("run.too_many_under_way", "most", MaxUnderWay)
+			return
+		default:
+			slot = r.startJob(m)
+		}
+		r.send(m, slot)
+	}
+}
+
+func (r *Run) startJob(m *member) (slot int32) {
+	if last := len(r.freeSlots) - 1; last >= 0 {
+		slot, r.freeSlots = r.freeSlots[last], r.freeSlots[:last]
+	} else {
+		slot, r.jobs = int32(len(r.jobs)), append(r.jobs, job{})
+	}
+	j := &r.jobs[slot]
+	j.Job, j.arrived, j.number, j.operation = client.Job{}, m.nextArrival, m.Jobs, m.nextOperation()
+	if m.underWay == 0 && j.arrived > m.lastEnd {
+		m.stalledSince = j.arrived
+	}
+	m.underWay++
+	r.fetchJob(m)
+	return slot
+}
+
+func (r *Run) send(m *member, slot int32) {
+	j, verdict := &r.jobs[slot], &r.attempt.Verdict
+	m.Send(r.now, &j.Job)
+	m.binding.Check(r.now, j.operation, verdict)
+	m.binding.Commit(verdict)
+	var latency int64
+	if verdict.Outcome.Served() {
+		latency = r.Policy.Serve(verdict, m.faults.Uint64(), m.faults.Uint64())
+	}
+	r.count(m, verdict)
+	if r.view.Outcome = verdict.Outcome; m.ReadsResponses(verdict.Outcome.Succeeded()) {
+		r.view = r.Dialect.View(m.binding, verdict)
+	}
+	if r.Observer != nil {
+		r.attempt.Member, r.attempt.Job, r.attempt.Try = m.index, j.number, j.Tries
+		r.Observer.Attempt(&r.attempt)
+	}
+	if latency == 0 {
+		r.answer(m, slot, verdict, &r.view)
+		return
+	}
+	if j.flight == nil {
+		j.flight = new(flight)
+	}
+	*j.flight = flight{*verdict, r.view}
+	r.timers.push(newEvent(r.now+latency, 0, m.index, j.number, slot))
+}
+
+func (r *Run) land(m *member, slot int32) {
+	flight := r.jobs[slot].flight
+	r.answer(m, slot, &flight.verdict, &flight.view)
+}
+
+func (r *Run) answer(m *member, slot int32, verdict *policy.Verdict, view *dialect.View) {
+	j := &r.jobs[slot]
+	m.binding.Settle(verdict)
+	if retryAt, retry := m.Receive(r.now, view, &j.Job); retry {
+		r.timers.push(newEvent(retryAt, attemptPhase, m.index, j.number, slot))
+		return
+	}
+	m.longestStall = max(m.longestStall, r.now-m.stalledSince)
+	if verdict.Outcome.Succeeded() {
+		m.stalledSince = r.now
+		r.succeed(m, j.arrived, r.now)
+	} else {
+		m.Lost++
+		r.lastDone = max(r.lastDone, r.now)
+	}
+	m.underWay--
+	m.lastEnd = r.now
+	r.freeSlots = append(r.freeSlots, slot)
+}

@@ -1,0 +1,121 @@
+package sim
+
+import (
+	"math"
+
+	"ratescope/internal/message"
+	"ratescope/internal/policy"
+)
+
+func (r *Run) sentences(result *Result) []message.Message {
+	if result.Summary.Jobs == 0 {
+		return []message.Message{message.New("run.no_traffic")}
+	}
+	sentences := []message.Message{outcomeSentence(&result.Summary), refusalSentence(result)}
+	if result.Summary.Errors > 0 {
+		sentences = append(sentences, message.New("run.errors", "errors", result.Summary.Errors))
+	}
+	if peak := result.Peak; peak != nil {
+		sentences = append(sentences, r.peakSentence(peak, result.Burst))
+	}
+	if money := result.Money; money != nil && (money.PaidRequests > 0 || money.Spent > 0) {
+		sentences = append(sentences, r.moneySentences(money)...)
+	}
+	return sentences
+}
+
+func outcomeSentence(s *Summary) message.Message {
+	switch {
+	case s.Pending > 0:
+		return message.New("run.pending", "done", s.Succeeded, "jobs", s.Jobs, "lost", s.Lost, "pending", s.Pending)
+	case s.Lost > 0:
+		return message.New("run.lost", "done", s.Succeeded, "jobs", s.Jobs, "lost", s.Lost)
+	}
+	return message.New("run.all_done", "jobs", s.Jobs, "time", *s.FinishedMs/1000)
+}
+
+func refusalSentence(result *Result) message.Message {
+	summary := &result.Summary
+	if summary.Refused == 0 {
+		return message.New("run.none_refused")
+	}
+	if len(result.Limits) == 1 {
+		return message.New("run.refused", "refused", summary.Refused, "attempts", summary.Attempts)
+	}
+	binding := result.Limits[0]
+	for _, limit := range result.Limits {
+		if limit.Refused > binding.Refused {
+			binding = limit
+		}
+	}
+	code := "run.refused_mostly_by"
+	if binding.Refused == summary.Refused {
+		code = "run.refused_all_by"
+	}
+	return message.New(code, "refused", summary.Refused, "attempts", summary.Attempts, "most", binding.Refused, "limit", binding.Title)
+}
+
+// peakSentence says why a limiter let more than its limit through, where the algorithm is the reason.
+func (r *Run) peakSentence(peak, burst *Peak) message.Message {
+	code := "run.peak"
+	if rule := r.primary; peak.Admitted > rule.Limit.Limit && !rule.Free && rule.Counts != "successes" {
+		switch {
+		case rule.Burst > 0:
+			code = "run.peak_bucket"
+		case rule.Algorithm == "sliding_window":
+			code = "run.peak_estimate"
+		default:
+			code = "run.peak_window"
+		}
+	}
+	return message.New(code,
+		"peak", peak.Admitted, "period", peak.SpanMs/1000, "burst", burst.Admitted, "instant", burst.SpanMs/1000)
+}
+
+func (r *Run) moneySentences(money *Money) []message.Message {
+	sentences := []message.Message{
+		message.New("run.paid", "requests", money.PaidRequests, "currency", money.Currency, "spent", money.Spent),
+	}
+	if money.BreakEven == 0 {
+		return sentences
+	}
+	code := "run.credit_is_cheaper"
+	if money.FlatIsCheaper {
+		code = "run.flat_is_cheaper"
+	}
+	return append(sentences, message.New(code, "currency", money.Currency, "break_even", money.BreakEven,
+		"monthly", math.Round(money.BusiestKeyPerMonth*100)/100, "flat", r.Policy.Server.FlatPricePerMonth))
+}
+
+// sentence says whether the traffic would earn a higher limit, and the first test that it fails.
+func (q *QuotaIncrease) sentence() message.Message {
+	code := "run.increase_passes"
+	switch {
+	case !q.Smooth:
+		code = "run.increase_spiky"
+	case !q.UsesHalf:
+		code = "run.increase_low_use"
+	case !q.ReachesLimit:
+		code = "run.increase_below_limit"
+	}
+	return message.New(code, "near", q.MinutesNearLimit, "use", q.AverageUse, "busiest", q.BusiestSecond)
+}
+
+// advice is about the limits more than about this run.
+func (r *Run) advice(result *Result) []message.Message {
+	advice := []message.Message{}
+	var slowest *policy.Rule
+	gap := func(rule *policy.Rule) float64 { return rule.Period.Length().Seconds() / float64(rule.Limit.Limit) }
+	for i := range r.Policy.Rules {
+		if rule := &r.Policy.Rules[i]; rule.IsRate() && (slowest == nil || gap(rule) > gap(slowest)) {
+			slowest = rule
+		}
+	}
+	if slowest != nil {
+		advice = append(advice, message.New("run.even_pace", "gap", gap(slowest), "limit", slowest.Title()))
+	}
+	if result.QuotaIncrease != nil {
+		advice = append(advice, result.QuotaIncrease.sentence())
+	}
+	return advice
+}
