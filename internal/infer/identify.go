@@ -1,11 +1,137 @@
 package infer
 
-import "ratescope/internal/message"
+const (
+	// fewestRequests is the least traffic that is searched at all.
+	fewestRequests = 12
+	// fewestRecoveries is how often the budget must be seen to come back. Once fits nearly anything.
+	fewestRecoveries = 2
+	// totalWork is the work after which no further search begins.
+	totalWork = 1_500_000
+)
 
 // Identify finds the limiter that explains one budget's observations, given in any order.
 func Identify(observations []Observation) Model {
-	return Model{
-		Candidate: Candidate{Algorithm: Undecidable},
-		Messages:  []message.Message{message.New("infer.undecidable")},
+	sorted := inOrder(observations)
+	stated := readStatements(sorted)
+	r := report{stated: stated, requests: len(sorted)}
+	for _, o := range sorted {
+		if o.Refused {
+			r.refusals++
+		}
 	}
+	if r.refusals == 0 && !stated.counted || r.refusals == r.requests {
+		return r.tooLittle()
+	}
+	t := newTimeline(sorted, stated)
+	r.replayed, r.recoveries = len(t.probes), t.recoveries()
+	if r.unseen = findUnseen(t, sorted); r.unseen.falls > 0 {
+		if cost := steadyCost(t); cost > 0 {
+			return r.weighted(cost)
+		}
+	}
+	if r.unseen.falls > 1 {
+		return r.shared()
+	}
+	if r.replayed < fewestRequests || r.recoveries < fewestRecoveries || r.refusals == 0 && r.replayed < 2*fewestRequests {
+		return r.tooLittle()
+	}
+	c := investigate(t, stated)
+	if c.best.misses > 0 && (r.unseen.falls > 0 || spentBeyondHeaders(t, stated)) {
+		return r.shared()
+	}
+	return r.conclude(c)
+}
+
+// inquiry holds contests on one capture until one is decided or the work is spent.
+type inquiry struct {
+	whole    *timeline
+	sketches []*timeline
+	stated   statements
+	hints    []int64
+	work     int
+}
+
+func investigate(t *timeline, stated statements) contest {
+	q := inquiry{whole: t, sketches: t.sketches(), stated: stated, hints: hintedPeriods(t, stated)}
+	var given assumptions
+	if t.counted {
+		given = withLimit(stated, stated.mostLeft+1)
+		if stated.limit > given.limit {
+			given = withLimit(stated, stated.limit)
+		}
+	}
+	c := q.hold(given)
+	if t.counted && c.verdict == nothingFits && given.limit > stated.mostLeft+1 {
+		// Some servers state a rate as their limit, and admit less than that at once.
+		c = better(c, q.hold(withLimit(stated, stated.mostLeft+1)))
+	}
+	if !t.counted && c.best.misses > 0 {
+		// The budget may have been in use before the capture began.
+		c = q.holdPartWay(c)
+	}
+	if (c.verdict == algorithmsTie || c.verdict == parametersTie) && t.statesTimes() {
+		// Stated times mean different things in different libraries, so they only break ties.
+		given = c.assumptions
+		given.timed = true
+		c = better(c, q.hold(given))
+	}
+	return c
+}
+
+// holdPartWay allows for a budget that was in use before the capture began. That is no more than an
+// excuse unless it soon stops counting, which a bucket's debt need never do.
+func (q *inquiry) holdPartWay(first contest) contest {
+	c := q.hold(assumptions{carried: max(first.best.limit(), first.runnerUp.limit())})
+	soonOver := c.best.family != bucket && c.best.period.to*4 <= q.whole.span()
+	switch {
+	case c.verdict == decided && c.best.misses == 0 && soonOver:
+		return c
+	case first.verdict == decided && c.best.misses < first.best.misses:
+		first.verdict = nothingFits
+	}
+	return first
+}
+
+func withLimit(stated statements, limit int64) assumptions {
+	return assumptions{limit: limit, carried: limit - 1 - stated.firstLeft}
+}
+
+func (t *timeline) statesTimes() bool {
+	for i := range t.probes {
+		if t.probes[i].reset.to != 0 || t.probes[i].retry.to != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func better(a, b contest) contest {
+	if b.verdict > a.verdict || b.verdict == a.verdict && b.best.misses <= a.best.misses {
+		return b
+	}
+	return a
+}
+
+func (q *inquiry) hold(given assumptions) contest {
+	var result contest
+	result.best.misses = len(q.whole.probes) + 1
+	whole := newReplayer(q.whole, given)
+	for _, sketch := range q.sketches {
+		if result.verdict == decided || q.work+whole.work > 2*totalWork {
+			break
+		}
+		r := newReplayer(sketch, given)
+		c := r.compete(q.stated, q.hints)
+		if q.work += r.work; sketch != q.whole {
+			c = whole.verify(c, sketch, q.stated)
+		}
+		if limits := c.best.limits; c.verdict == decided && limits.to-limits.from > max(2, limits.from/20) {
+			sibling := c.best
+			c.best.limits, sibling.limits = exactly(limits.from), exactly(limits.to)
+			c.verdict, c.sibling = parametersTie, &sibling
+		}
+		result = better(result, c)
+	}
+	q.work += whole.work
+	return result
 }

@@ -1,0 +1,139 @@
+package infer
+
+import (
+	"slices"
+	"sort"
+)
+
+// unseen is spending that Remaining shows and the capture's own requests cannot account for.
+type unseen struct {
+	// falls is how often that was seen, and spent how much it adds up to at least.
+	falls int
+	spent int64
+}
+
+// findUnseen needs no model: under any algorithm, Remaining plus the admissions so far never falls.
+func findUnseen(t *timeline, observations []*Observation) (found unseen) {
+	// A request that something else refused may still have been counted here.
+	var others []interval
+	for _, o := range observations {
+		if o.refusedElsewhere() {
+			others = append(others, o.decided())
+		}
+	}
+	finished, othersFinished, level := 0, 0, int64(0)
+	for i := range t.probes {
+		p := &t.probes[i]
+		for ; t.probes[finished].to < p.from; finished++ {
+			before := &t.probes[finished]
+			for othersFinished < len(others) && others[othersFinished].to < before.from {
+				othersFinished++
+			}
+			if !before.refused && before.remaining != unstated {
+				level = max(level, before.remaining+int64(before.surely+othersFinished)+1)
+			}
+		}
+		if p.refused || p.remaining == unstated {
+			continue
+		}
+		othersBegun := sort.Search(len(others), func(k int) bool { return others[k].from > p.to })
+		if fall := level - (p.remaining + int64(p.maybe+othersBegun) + 1); fall > 0 {
+			found.falls, found.spent = found.falls+1, found.spent+fall
+			finished, level = i, 0
+		}
+	}
+	return found
+}
+
+// spentBeyondHeaders finds a client whose spending hides in a budget's steady refill. It takes the
+// limiter that Reset describes, and asks whether Remaining is often below that limiter's and never above.
+func spentBeyondHeaders(t *timeline, stated statements) bool {
+	if !t.counted || stated.limit <= stated.mostLeft {
+		return false
+	}
+	described, ok := describedBucket(t, stated.limit)
+	if !ok {
+		if described, ok = describedCounter(t); !ok {
+			return false
+		}
+	}
+	r := newReplayer(t, withLimit(stated, stated.limit))
+	r.score(described)
+	lower, higher := 0, 0
+	for i, allowed := range r.allowed {
+		if allowed.from > stated.limit {
+			higher++
+		} else if allowed.to < stated.limit && t.probes[i].remaining != unstated && !t.probes[i].refused {
+			lower++
+		}
+	}
+	return lower >= 3+len(t.probes)/100 && higher*10 <= lower
+}
+
+// describedBucket is the bucket that would be full again at each Reset, given each Remaining.
+func describedBucket(t *timeline, limit int64) (candidate, bool) {
+	perToken := interval{1, latest}
+	for i := range t.probes {
+		if p := &t.probes[i]; !p.refused && p.remaining != unstated && p.reset.to != 0 {
+			missing := limit - p.remaining
+			perToken.from = max(perToken.from, (p.reset.from-p.to)/missing)
+			if missing > 1 {
+				perToken.to = min(perToken.to, (p.reset.to-p.from)/(missing-1))
+			}
+		}
+	}
+	// The bounds allow for Reset being rounded either way. Their upper end is the safe one to test against.
+	ok := perToken.from <= perToken.to && perToken.to < 2*perToken.from && perToken.to < latest/4/(limit+int64(len(t.spends)))
+	return candidate{family: bucket, period: perToken}, ok
+}
+
+// describedCounter is the sliding counter whose windows end at each Reset. Its mark is a budget that
+// comes back while Reset stands still.
+func describedCounter(t *timeline) (candidate, bool) {
+	var end interval
+	step, returns := int64(longest), 0
+	for i := range t.probes {
+		p := &t.probes[i]
+		switch {
+		case p.reset.to == 0:
+		case end.to == 0 || p.reset.middle() > end.to:
+			if end.to != 0 {
+				step = min(step, p.reset.middle()-end.middle())
+			}
+			end = p.reset
+		case !p.refused && p.remaining >= t.probes[i-1].remaining && t.probes[i-1].to < p.from:
+			returns++
+		}
+	}
+	period := roundTo(step, second)
+	if returns < 3 || step == longest || period == 0 {
+		return candidate{}, false
+	}
+	for i := range t.probes {
+		if p := &t.probes[i]; p.reset.to != 0 && (p.reset.from > p.to+period || (end.to-p.reset.from)%period > p.reset.to-p.reset.from+end.to-end.from) {
+			return candidate{}, false
+		}
+	}
+	return candidate{
+		family: slidingCounter, period: exactly(period), rounding: anyRounding,
+		offset: end.middle() % period, spread: end.to - end.middle(),
+	}, true
+}
+
+// steadyCost is what each request costs, if Remaining nearly always falls by the same amount above one.
+func steadyCost(t *timeline) int64 {
+	var falls []int64
+	for i := 1; i < len(t.probes); i++ {
+		if a, b := &t.probes[i-1], &t.probes[i]; !b.refused && b.remaining != unstated && b.remaining < a.remaining {
+			falls = append(falls, a.remaining-b.remaining)
+		}
+	}
+	if len(falls) < 4 {
+		return 0
+	}
+	slices.Sort(falls)
+	if cost := falls[len(falls)/2]; cost > 1 && falls[len(falls)/10] == cost && falls[len(falls)*9/10] == cost {
+		return cost
+	}
+	return 0
+}

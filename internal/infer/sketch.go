@@ -1,0 +1,114 @@
+package infer
+
+const (
+	// sketchProbes is the most probes that a search replays.
+	sketchProbes = 260
+	// sketchBatches is how many batches, by count and again by time, a long stretch's spends are merged into.
+	sketchBatches = 100
+)
+
+// sketches are short timelines to search on: the whole capture if it is short, and otherwise its
+// most telling stretch in full detail, for small limits, then longer ones in less, for large limits.
+func (t *timeline) sketches() []*timeline {
+	n := len(t.probes)
+	if n <= sketchProbes {
+		return []*timeline{t}
+	}
+	turns := t.turns()
+	var all []*timeline
+	for length := sketchProbes; ; length *= 12 {
+		if length*2 > n && len(all) > 0 || len(all) == 2 {
+			return append(all, t.sketch(0, n, turns))
+		}
+		first := busiest(turns, length)
+		all = append(all, t.sketch(first, first+length, turns))
+	}
+}
+
+// turns marks the probes on either side of a change of status or a rise in Remaining.
+func (t *timeline) turns() []bool {
+	turns := make([]bool, len(t.probes))
+	for i := 1; i < len(t.probes); i++ {
+		if a, b := &t.probes[i-1], &t.probes[i]; a.refused != b.refused || b.remaining > a.remaining {
+			turns[i-1], turns[i] = true, true
+		}
+	}
+	return turns
+}
+
+// busiest is where the stretch with the most turns begins. Nothing but turns, as when a client sends
+// steadily at twice the limit, fits any algorithm, so a stretch scores best when a third are turns.
+func busiest(turns []bool, length int) (first int) {
+	count, best := 0, 0
+	for i, turn := range turns {
+		if turn {
+			count++
+		}
+		if i >= length && turns[i-length] {
+			count--
+		}
+		if score := min(2*count, length-count+1); i >= length-1 && score > best {
+			first, best = i+1-length, score
+		}
+	}
+	return first
+}
+
+// sketch keeps some of probes[first:end], and merges the spends between them. A merged spend is
+// only less certain in time, so a candidate that a sketch rules out is ruled out by the capture.
+func (t *timeline) sketch(first, end int, turns []bool) *timeline {
+	s := &timeline{counted: t.counted, probes: t.sample(first, end, turns)}
+	cut := make([]bool, len(t.spends)+1)
+	last := 1
+	for i := range s.probes {
+		p := &s.probes[i]
+		cut[p.surely], cut[p.maybe] = true, true
+		last = max(last, min(p.maybe+1, len(t.spends)))
+	}
+	begin := min(s.probes[0].surely, last-1)
+	most, widest := int64((last-begin)/sketchBatches+1), (t.spends[last-1].to-t.spends[begin].from)/sketchBatches
+	index := make([]int, last+1)
+	for k, next := range t.spends[:last] {
+		index[k] = len(s.spends)
+		if k > 0 && !cut[k] {
+			batch := &s.spends[len(s.spends)-1]
+			// What came before the stretch matters less the older it is.
+			if k < begin && batch.count < int64(begin-k)/4 || k >= begin && batch.count < most && next.from-batch.from < widest {
+				batch.to, batch.count = next.to, batch.count+1
+				continue
+			}
+		}
+		s.spends = append(s.spends, next)
+	}
+	index[last], s.history = len(s.spends), index[begin]
+	for i := range s.probes {
+		p := &s.probes[i]
+		p.surely, p.maybe = index[p.surely], index[p.maybe]
+	}
+	s.sum()
+	return s
+}
+
+// sample thins a stretch evenly, giving half of its room to pairs of turns.
+func (t *timeline) sample(first, end int, turns []bool) (kept []probe) {
+	if end-first <= sketchProbes {
+		return append(kept, t.probes[first:end]...)
+	}
+	count := 0
+	for _, turn := range turns[first:end] {
+		if turn {
+			count++
+		}
+	}
+	const half = sketchProbes / 2
+	seen := 0
+	for i := first; i < end; i++ {
+		if (i-first)%((end-first)/half+1) == 0 || turns[i] && seen/2%(count/half+1) == 0 {
+			kept = append(kept, t.probes[i])
+		}
+		if turns[i] {
+			seen++
+		}
+	}
+	return kept
+}
