@@ -6,5 +6,6 @@ import (
 )
 
 func init() {
+	register("explain", diagnosis.ExplainPaste)
 	register("explain.response", func(r capture.Response) (diagnosis.Diagnosis, error) { return diagnosis.Explain(r), nil })
 }

@@ -20,6 +20,8 @@ type Response struct {
 	Received time.Time `json:"received"`
 	// ClockAssumed says that nobody knows when the response arrived, and Received is only when it was read.
 	ClockAssumed bool `json:"clock_assumed,omitempty"`
+	// LooseBody says that Body is the text around a paste's headers, such as a log, and is not to be shown.
+	LooseBody bool `json:"-"`
 	// Method is the request's method. OPTIONS with an Origin is taken for a CORS preflight.
 	Method string `json:"method,omitempty"`
 	// Origin is the request's Origin header, which a browser sends when page script calls another site.

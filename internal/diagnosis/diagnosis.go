@@ -1,6 +1,9 @@
 package diagnosis
 
 import (
+	"strings"
+	"time"
+
 	"ratescope/internal/capture"
 	"ratescope/internal/message"
 	"ratescope/internal/reader"
@@ -10,22 +13,43 @@ import (
 // Diagnosis is the facts, with everything that a person needs to check them. It holds no credentials.
 type Diagnosis struct {
 	Facts
-	Summary     message.Message  `json:"summary"`
-	Remedy      message.Message  `json:"remedy"`
-	URL         string           `json:"url,omitempty"`
-	Headers     []capture.Header `json:"headers"`
-	Annotations []Annotation     `json:"annotations"`
-	Findings    []Finding        `json:"findings"`
+	// Summary names the cause, Advice the action with its time, and Remedy says what to do in a sentence.
+	Summary  message.Message `json:"summary"`
+	Advice   message.Message `json:"advice"`
+	Remedy   message.Message `json:"remedy"`
+	Evidence []Evidence      `json:"evidence"`
+	// Timeline says when the next request may go and when the budget is full again, as far as either is known.
+	Timeline []message.Message `json:"timeline"`
+	// RetryAt is After as a moment: on the client's clock if the arrival is known, else on the server's.
+	RetryAt time.Time `json:"retry_at,omitzero"`
+	Clock   Clock     `json:"clock"`
+	// Budgets describes each of Limits in words.
+	Budgets     []message.Message `json:"budgets"`
+	Annotations []Annotation      `json:"annotations"`
+	Findings    []Finding         `json:"findings"`
+
+	Provider string           `json:"provider,omitempty"`
+	URL      string           `json:"url,omitempty"`
+	Headers  []capture.Header `json:"headers"`
+	// Body is the start of a failure's body.
+	Body string `json:"body,omitempty"`
 }
 
-// Annotation says what one header means.
-type Annotation struct {
-	Header string `json:"header"`
-	// Index is the header's place in Diagnosis.Headers.
-	Index   int    `json:"index"`
-	Meaning string `json:"meaning"`
-	// Text is Meaning in translatable form.
-	Text message.Message `json:"text"`
+// Evidence is the ground for one answer.
+type Evidence struct {
+	// About is "cause" or "time".
+	About     string          `json:"about"`
+	Certainty Certainty       `json:"certainty,omitempty"`
+	Text      message.Message `json:"text"`
+}
+
+// Clock is what the moments in a response were measured against.
+type Clock struct {
+	// Source is "date", "received" or "assumed".
+	Source string    `json:"source"`
+	At     time.Time `json:"at"`
+	// Note is set when an answer depends on a clock that is not the server's.
+	Note *message.Message `json:"note,omitempty"`
 }
 
 // Finding is something odd or harmful about the response itself.
@@ -36,29 +60,138 @@ type Finding struct {
 	Text message.Message `json:"text"`
 }
 
-// Assess is the cheap path, for whole recordings: it builds no sentences.
-func Assess(r capture.Response) Facts {
-	reading := reader.Read(&r)
-	facts := Facts{Status: r.Status, Cause: None, Action: Nothing, Certainty: Stated, Limits: append([]reader.Budget{}, reading.Budgets...), Cached: r.FromCache}
-	switch {
-	case r.Status == 429 && reading.RetryAfter.Value > 0:
-		facts.Cause, facts.Action, facts.After, facts.AfterResolution = Rate, Wait, reading.RetryAfter.Value, 1
-	case r.Status == 429:
-		facts.Cause, facts.Action = Rate, Backoff
-	case r.Status >= 400:
-		facts.Cause, facts.Action = Other, Fix
-	}
-	return facts
-}
+// How much of a response is shown.
+const (
+	maxHeaders = 200
+	maxShown   = 2000
+	maxQuoted  = 200
+)
 
 // Explain diagnoses one response in full.
 func Explain(r capture.Response) Diagnosis {
-	facts := Assess(r)
-	d := Diagnosis{Facts: facts, URL: redact.URL(r.URL), Annotations: []Annotation{}, Findings: []Finding{}}
-	d.Summary = message.New("explain.cause." + string(facts.Cause))
-	d.Remedy = message.New("explain.action."+string(facts.Action), "after", facts.After)
-	for _, header := range r.Headers {
-		d.Headers = append(d.Headers, capture.Header{header[0], redact.Header(header[0], header[1])})
+	j := judge(&r)
+	d := Diagnosis{
+		Facts: j.Facts, Provider: j.reading.Provider.Name, URL: shorten(redact.URL(r.URL), maxShown), Clock: j.clock(),
+		Summary: j.summary(), Advice: say("action."+string(j.Action), "after", j.After), Remedy: j.advise(),
+		Evidence: j.evidence(), Timeline: j.timeline(), Budgets: []message.Message{}, Findings: []Finding{},
+	}
+	d.Headers, d.Annotations = j.annotate()
+	for i := range j.Limits {
+		d.Budgets = append(d.Budgets, describe(&j.Limits[i]))
+	}
+	for _, n := range j.notes {
+		text := say(strings.TrimSuffix("finding."+n.code+"."+n.detail, "."), "source", shorten(redact.Text(n.source), maxShown), "quote", quote(n.quote), "number", n.number)
+		d.Findings = append(d.Findings, Finding{n.code, text.Text, text})
+	}
+	if arrival := r.Received; j.Action == Wait {
+		if r.ClockAssumed || arrival.IsZero() {
+			arrival = j.reading.Clock
+		}
+		d.RetryAt = arrival.Add(time.Duration(j.After*1e6) * time.Microsecond).UTC()
+	}
+	if j.Cause != None && !r.LooseBody {
+		d.Body = shorten(redact.Text(strings.TrimSpace(r.Body[:min(len(r.Body), reader.MaxBody)])), maxShown)
 	}
 	return d
 }
+
+// say builds a message of this area from the parameters that its template uses.
+func say(code string, pairs ...any) message.Message {
+	code = "explain." + code
+	template := message.Catalogue()[code]
+	var used []any
+	for i := 0; i < len(pairs); i += 2 {
+		if name := "{" + pairs[i].(string); strings.Contains(template, name+"}") || strings.Contains(template, name+":") {
+			used = append(used, pairs[i], pairs[i+1])
+		}
+	}
+	return message.New(code, used...)
+}
+
+func shorten(text string, length int) string {
+	if len(text) > length {
+		text = text[:length] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+func quote(text string) string { return shorten(redact.Text(text), maxQuoted) }
+
+func (j *judgement) summary() message.Message {
+	if j.Cause == None && j.Status == 0 {
+		return say("cause.unknown")
+	}
+	return say("cause." + string(j.Cause))
+}
+
+func (j *judgement) advise() message.Message {
+	code := j.remedy
+	if code == "" {
+		code = string(j.Cause) + "." + string(j.Action)
+	}
+	return say("remedy."+code, "after", j.NextIn.Value)
+}
+
+func (j *judgement) evidence() []Evidence {
+	evidence := []Evidence{j.explainGround("cause", j.why)}
+	if j.when.code != "" {
+		evidence = append(evidence, j.explainGround("time", j.when))
+	}
+	return evidence
+}
+
+func (j *judgement) explainGround(about string, g ground) Evidence {
+	var source, form any = quote(g.source), ""
+	if g.source == "" {
+		source = say("the_text")
+	}
+	if g.form != "" {
+		form = say("form." + string(g.form))
+	}
+	text := say("evidence."+g.code, "source", source, "quote", quote(g.quote), "number", g.number, "form", form, "provider", j.reading.Provider.Name)
+	return Evidence{about, g.certainty, text}
+}
+
+func (j *judgement) timeline() []message.Message {
+	timeline := []message.Message{}
+	budget := j.blamed
+	if budget == nil {
+		budget = j.tightest()
+	}
+	fromReset := j.NextIn == j.FullIn && !j.hasWait() && budget != nil
+	if fromReset && budget.ResetMeans != reader.ResetWindowEnd {
+		// If the budget is a bucket, some of it comes back before its reset.
+		timeline = append(timeline, say("next.by", "after", j.NextIn.Value))
+	} else {
+		timeline = append(timeline, say("next.in", "after", j.NextIn.Value))
+	}
+	if !j.NextIn.Known {
+		timeline = timeline[:0]
+	}
+	if j.FullIn.Value > 0 && !j.Cached {
+		code := "full.reset"
+		if budget.ResetMeans == reader.ResetSome {
+			code = "full.some"
+		} else if budget.ResetMeans != "" || j.Action == Wait && j.FullIn.Value > j.After+1 {
+			code = "full.in"
+		}
+		timeline = append(timeline, say(code, "after", j.FullIn.Value))
+	}
+	return timeline
+}
+
+func (j *judgement) clock() Clock {
+	clock := Clock{Source: "received", At: j.reading.Clock.UTC()}
+	if j.reading.HasDate {
+		clock.Source = "date"
+	} else if j.response.ClockAssumed {
+		clock.Source = "assumed"
+	}
+	if !j.reading.HasDate && j.hasMoment() {
+		note := say("clock."+clock.Source, "at", moment(clock.At))
+		clock.Note = &note
+	}
+	return clock
+}
+
+func moment(at time.Time) string { return at.UTC().Format("2006-01-02 15:04:05 UTC") }

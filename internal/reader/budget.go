@@ -80,4 +80,28 @@ type Budget struct {
 	ResetMeans ResetMeaning `json:"reset_means,omitempty"`
 	// Refused marks the budget that refused this request.
 	Refused bool `json:"refused,omitempty"`
+	// Advisory budgets are announced but not enforced.
+	Advisory bool `json:"advisory,omitempty"`
+	// WindowDocumented says that Window comes from the provider's documentation, not from the response.
+	WindowDocumented bool `json:"window_documented,omitempty"`
+	// RefillRate is how much comes back each second.
+	RefillRate Number `json:"refill_per_s,omitzero"`
+
+	// Reset is the reset as it was written, under the name ResetSource.
+	Reset       Time   `json:"-"`
+	ResetSource string `json:"-"`
+	// CalledQuota says that the budget's headers call it a quota.
+	CalledQuota bool `json:"-"`
+
+	// family, position and object tell which headers, list item and body object belong to this budget.
+	family           string
+	position, object int
+	// sources has a bit for each of Reading.Fields that spoke of this budget.
+	sources                    uint64
+	anchored, money, overdrawn bool
+}
+
+// Spent reports whether the budget has too little left for this request.
+func (b *Budget) Spent() bool {
+	return b.Remaining.Known && !b.Advisory && (b.Remaining.Value < 1 || b.Remaining.Value < b.Cost.Value)
 }

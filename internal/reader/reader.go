@@ -1,9 +1,10 @@
-// Package reader turns the headers and body of a response into budgets, times and signals.
+// Package reader turns the headers and body of a response into budgets, times and signals. It decides nothing.
+//
+// General rules do nearly all of the work: names.go splits a name, times.go knows a time by its shape and size, and
+// prose.go finds codes and waits in a body. providers.go holds only what no rule could know.
 package reader
 
 import (
-	"strconv"
-	"strings"
 	"time"
 
 	"ratescope/internal/capture"
@@ -11,39 +12,129 @@ import (
 
 // Reading is what a response says about limits.
 type Reading struct {
-	Budgets    []Budget
-	RetryAfter Number
+	// Provider is never nil. Its Name is empty for an API that is in no list.
+	Provider *Provider
+	// Clock is what moments are measured against: Date if the response has one, else its arrival.
+	Clock   time.Time
+	HasDate bool
+	// Age is how long a cache has held the response, in seconds.
+	Age     float64
+	Budgets []Budget
+	Hints   []Hint
+	Signals []Signal
+	Fields  []Field
+	Flaws   []Flaw
+	// Failure names what marks a response with a successful status, or with none, as an error.
+	Failure string
+	// Partial says that the body holds results as well as errors.
+	Partial bool
 }
 
-// IsLimitHeader reports whether a header speaks of a limit or of when to retry.
-func IsLimitHeader(name string) bool {
-	name = strings.ReplaceAll(strings.ToLower(name), "-", "")
-	return strings.Contains(name, "ratelimit") || strings.Contains(name, "retryafter") || strings.Contains(name, "quota")
+// Rank orders the sources of a wait, from the most trusted.
+type Rank int
+
+const (
+	// PreciseHeader is a vendor's finer twin of Retry-After.
+	PreciseHeader Rank = iota
+	RetryAfter
+	BodyField
+	Sentence
+	// LoneReset is a reset that belongs to no stated budget.
+	LoneReset
+)
+
+// Hint is a stated time to wait.
+type Hint struct {
+	Time
+	Rank Rank
+	// Source is the header or field, and Value what it held.
+	Source, Value string
+	// Rescaled says that the unit is not the one that the name promises.
+	Rescaled bool
 }
 
-// KeepsHeader reports whether Read looks at a header, so that a caller can drop all others. None holds a credential.
-func KeepsHeader(name string) bool {
-	return IsLimitHeader(name) || strings.EqualFold(name, "date") || strings.EqualFold(name, "age")
+// Field is how one header was read.
+type Field struct {
+	// Index is the header's place in the response.
+	Index int
+	Role  Role
+	// Time is set for a retry, a reset or a window.
+	Time Time
+	// Ignored is the kind of flaw for which the value was left out, if it was.
+	Ignored string
+	name    *name
 }
 
-// Read finds the x-ratelimit trio and Retry-After.
+// Flaw is something wrong with a value. Kind is the finding's code, and Detail tells its variants apart.
+type Flaw struct{ Kind, Detail, Source, Value string }
+
+// The kinds of flaw.
+const (
+	Malformed     = "malformed-header"
+	Placeholder   = "placeholder-value"
+	Duplicated    = "duplicate-header"
+	Contradictory = "contradictory-values"
+	OddUnit       = "nonstandard-unit"
+	Stale         = "stale-cache"
+)
+
+// Past these, further headers and budgets are not read. Real responses have a dozen at most.
+const (
+	maxFields  = 64
+	maxBudgets = 64
+)
+
+// parser gathers a Reading.
+type parser struct {
+	Reading
+	response *capture.Response
+	// policies wait here until the budgets that they describe are known.
+	policies []Budget
+	// source is the header or field being read, and sourceBit stands for it in Budget.sources.
+	source, value string
+	sourceBit     uint64
+}
+
+// Read finds everything that a response says about limits.
 func Read(r *capture.Response) Reading {
-	number := func(name string) Number {
-		text, _ := r.Header(name)
-		value, err := strconv.ParseUint(text, 10, 63)
-		return Number{float64(value), err == nil}
-	}
-	reading := Reading{RetryAfter: number("retry-after")}
-	b := Budget{Name: "default", Kind: OverTime, Limit: number("x-ratelimit-limit"), Remaining: number("x-ratelimit-remaining")}
-	if reset := number("x-ratelimit-reset"); reset.Known {
-		b.ResetIn, b.Resolution = reset, 1
-		if reset.Value >= 1e9 {
-			b.ResetAt = time.Unix(int64(reset.Value), 0).UTC()
-			b.ResetIn = Known(max(0, b.ResetAt.Sub(r.Received).Seconds()))
+	p := parser{response: r}
+	p.Provider, p.Clock = findProvider(r), r.Received
+	if date, sent := r.Header("date"); sent {
+		if moment, _, ok := scanMoment(date, r.Received); ok && moment.Resolution <= 1 {
+			p.Clock, p.HasDate = moment.At, true
+		} else {
+			p.Flaws = append(p.Flaws, Flaw{Malformed, "date", "Date", date})
 		}
 	}
-	if b.Limit.Known || b.Remaining.Known {
-		reading.Budgets = append(reading.Budgets, b)
+	if age, sent := r.Header("age"); sent {
+		p.Age, _ = parseNumber(age)
 	}
-	return reading
+	p.readHeaders()
+	p.readBody()
+	p.settleBudgets()
+	p.settleUnits()
+	return p.Reading
+}
+
+func (p *parser) flaw(kind, detail string) {
+	flaw := Flaw{kind, detail, p.source, p.value}
+	if count := len(p.Flaws); count < maxFields && (count == 0 || p.Flaws[count-1] != flaw) {
+		p.Flaws = append(p.Flaws, flaw)
+	}
+}
+
+func (p *parser) hint(t Time, rank Rank) {
+	if len(p.Hints) < maxFields {
+		p.Hints = append(p.Hints, Hint{Time: t, Rank: rank, Source: p.source, Value: p.value})
+	}
+}
+
+// BudgetsOf returns the budgets to which the i-th of Fields contributed.
+func (r *Reading) BudgetsOf(i int) (budgets []Budget) {
+	for _, budget := range r.Budgets {
+		if budget.sources&(1<<i) != 0 {
+			budgets = append(budgets, budget)
+		}
+	}
+	return budgets
 }

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ratescope/internal/diagnosis"
+	"ratescope/internal/message"
+	"ratescope/internal/paste"
+)
+
+func init() { commands = append(commands, newExplain) }
+
+func newExplain() *cobra.Command {
+	var asJSON bool
+	var input diagnosis.Paste
+	cmd := &cobra.Command{
+		Use:   "explain FILE",
+		Short: "Say why a response was refused, and when to retry",
+		Long: "Say why a response was refused, and when to retry.\n\n" +
+			"FILE, or - for standard input, holds up to 1 MB of curl's output, a log, an exception or a dump of headers.",
+		Example: "  curl -si https://api.example.com/items | ratescope explain -\n  ratescope explain --now 2026-09-21T10:00:00Z error.log",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			text, err := readText(cmd, args[0], paste.MaxBytes)
+			if err != nil {
+				return err
+			}
+			input.Text, input.Now = string(text), time.Now()
+			d, err := diagnosis.ExplainPaste(input)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(cmd, d)
+			}
+			return printText(cmd, describeDiagnosis(d))
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().StringVar(&input.Received, "now", "", "when the response arrived, as `RFC3339`; needed if it has no Date and is not fresh")
+	cmd.Flags().StringVar(&input.URL, "url", "", "the request's `URL`, which tells the provider")
+	return cmd
+}
+
+func describeDiagnosis(d diagnosis.Diagnosis) string {
+	var out strings.Builder
+	section := func(title string, lines []string) {
+		if len(lines) > 0 {
+			fmt.Fprintf(&out, "\n%s\n  %s\n", title, strings.Join(lines, "\n  "))
+		}
+	}
+	fmt.Fprintf(&out, "%s. %s (%s).\n%s\n", d.Summary.Text, d.Advice.Text, certaintyText(d.Certainty), d.Remedy.Text)
+	section("When", timeLines(d))
+	section("Evidence", evidenceLines(d))
+	section("Budgets", budgetLines(d))
+	var findings, headers []string
+	for _, finding := range d.Findings {
+		findings = append(findings, finding.Code+": "+finding.Message)
+	}
+	section("Findings", findings)
+	for _, annotation := range d.Annotations {
+		headers = append(headers, annotation.Header+": "+d.Headers[annotation.Index][1], "    "+annotation.Meaning)
+	}
+	section("Headers", headers)
+	return out.String()
+}
+
+func certaintyText(certainty diagnosis.Certainty) string {
+	return message.New("explain.certainty." + string(certainty)).Text
+}
+
+func timeLines(d diagnosis.Diagnosis) (lines []string) {
+	for _, step := range d.Timeline {
+		lines = append(lines, step.Text)
+	}
+	if !d.RetryAt.IsZero() && (d.Clock.Source != "assumed" || d.Clock.Note != nil) {
+		lines[0] += d.RetryAt.Add(time.Second - 1).Format(", at 2006-01-02 15:04:05 UTC")
+	}
+	if d.Clock.Note != nil && d.Clock.Source == "assumed" {
+		lines = append(lines, d.Clock.Note.Text+" Use --now.")
+	} else if d.Clock.Note != nil {
+		lines = append(lines, d.Clock.Note.Text)
+	}
+	return lines
+}
+
+func evidenceLines(d diagnosis.Diagnosis) (lines []string) {
+	for _, evidence := range d.Evidence {
+		label := evidence.About
+		if evidence.Certainty != "" {
+			label += ", " + certaintyText(evidence.Certainty)
+		}
+		lines = append(lines, fmt.Sprintf("%-17s%s", label+":", evidence.Text.Text))
+	}
+	return lines
+}
+
+func budgetLines(d diagnosis.Diagnosis) (lines []string) {
+	for i, budget := range d.Budgets {
+		if d.Limits[i].Refused {
+			budget.Text += " (refused this request)"
+		}
+		lines = append(lines, budget.Text)
+	}
+	return lines
+}

@@ -1,0 +1,42 @@
+package scan
+
+import "strings"
+
+// Markup returns the text of an XML or HTML document, each run under the name of its element, in lower case.
+// Scripts and styles are left out, and inline elements do not break a sentence. Root is the document's first element.
+func Markup(text string) (pairs []Pair) {
+	var run strings.Builder
+	element, root := "", ""
+	flush := func() {
+		if value := strings.Join(strings.Fields(run.String()), " "); value != "" && !Among(element, "script style") {
+			pairs = append(pairs, Pair{Key: element, Value: entities.Replace(value), Quoted: true, Root: root, Depth: 1})
+		}
+		run.Reset()
+	}
+	for text != "" {
+		before, rest, _ := strings.Cut(text, "<")
+		run.WriteString(before)
+		if Among(element, "script style") && !strings.HasPrefix(rest, "/") {
+			text = rest
+			continue
+		}
+		var tag string
+		tag, text, _ = strings.Cut(rest, ">")
+		tag, closes := strings.CutPrefix(tag, "/")
+		name := strings.ToLower(tag[:strings.IndexAny(tag+" ", " \t\n/")])
+		if Among(name, "a b i em strong span") || closes && Among(element, "script style") && name != element {
+			continue
+		}
+		flush()
+		if element = name[strings.IndexByte(name, ':')+1:]; closes {
+			element = ""
+		}
+		if root == "" && element != "" && IsLetter(element[0]) {
+			root = element
+		}
+	}
+	flush()
+	return pairs
+}
+
+var entities = strings.NewReplacer("&nbsp;", " ", "&amp;", "&", "&quot;", `"`, "&#39;", "'", "&#x27;", "'", "&lt;", "<", "&gt;", ">")
