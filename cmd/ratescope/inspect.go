@@ -19,6 +19,7 @@ func init() { commands = append(commands, newInspect) }
 type inspectOptions struct {
 	json, markdown bool
 	failOn         []string
+	scenario       int
 }
 
 func newInspect() *cobra.Command {
@@ -28,14 +29,16 @@ func newInspect() *cobra.Command {
 		Short: "Track the budgets in a HAR file, audit the client and identify the limiter",
 		Long: "Track the budgets in a HAR file, audit the client and identify the limiter. - is standard input.\n\n" +
 			"--fail-on takes error (every finding of that severity), any, or these codes:\n  " + strings.Join(audit.Codes(), "\n  "),
-		Example: "  ratescope inspect session.har\n  ratescope inspect --fail-on retry-too-early,tight-loop test.har",
+		Example: "  ratescope inspect session.har\n  ratescope inspect --fail-on retry-too-early,tight-loop test.har\n  ratescope inspect --scenario 1 session.har | ratescope simulate -",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return runInspect(cmd, args[0], options) },
 	}
 	cmd.Flags().BoolVar(&options.json, "json", false, "print the report as JSON")
 	cmd.Flags().BoolVar(&options.markdown, "markdown", false, "print a redacted report to paste into a bug")
 	cmd.Flags().StringSliceVar(&options.failOn, "fail-on", nil, "exit with status 1 on a finding with one of these `codes`")
+	cmd.Flags().IntVar(&options.scenario, "scenario", 0, "print the `budget` of this number as a scenario, with the advised strategy")
 	cmd.MarkFlagsMutuallyExclusive("json", "markdown")
+	cmd.MarkFlagsMutuallyExclusive("scenario", "markdown")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(failOnChoices(), cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
@@ -53,17 +56,19 @@ func runInspect(cmd *cobra.Command, path string, options inspectOptions) error {
 	}
 	report := capture.Report()
 	switch {
+	case cmd.Flags().Changed("scenario"):
+		err = printReplay(cmd, capture, options.scenario)
 	case options.json:
 		err = printJSON(cmd, report)
 	case options.markdown:
 		err = printText(cmd, capture.Markdown())
 	default:
-		err = printText(cmd, reportText(capture))
+		err = printText(cmd, trafficText(capture))
 	}
 	if err != nil {
 		return err
 	}
-	return failure(report, failOn)
+	return failOnFindings(report, failOn)
 }
 
 // checkedCodes refuses a misspelt code, which would make a check that can never fail.
@@ -86,7 +91,15 @@ func readCapture(cmd *cobra.Command, path string) (*inspect.Capture, error) {
 	return inspect.ReadHAR(data)
 }
 
-func failure(report *inspect.Report, failOn []string) error {
+func printReplay(cmd *cobra.Command, capture *inspect.Capture, budgetID int) error {
+	replay, err := capture.Replay(budgetID)
+	if err != nil {
+		return err
+	}
+	return printJSON(cmd, replay.Scenario)
+}
+
+func failOnFindings(report *inspect.Report, failOn []string) error {
 	var found []string
 	for _, f := range report.Findings {
 		if slices.Contains(failOn, f.Code) || slices.Contains(failOn, f.Severity) || slices.Contains(failOn, "any") {
@@ -99,10 +112,10 @@ func failure(report *inspect.Report, failOn []string) error {
 	return findingError{fmt.Errorf("found %s", strings.Join(found, ", "))}
 }
 
-func reportText(capture *inspect.Capture) string {
+func trafficText(capture *inspect.Capture) string {
 	report := capture.Report()
 	var text strings.Builder
-	writeMessages(&text, "", report.Messages)
+	writeSentences(&text, "", report.Messages)
 	for _, b := range report.Budgets {
 		writeBudget(&text, capture, b)
 	}
@@ -113,7 +126,7 @@ func reportText(capture *inspect.Capture) string {
 	return text.String()
 }
 
-func writeMessages(text *strings.Builder, indent string, messages []message.Message) {
+func writeSentences(text *strings.Builder, indent string, messages []message.Message) {
 	for _, m := range messages {
 		fmt.Fprintf(text, "%s%s\n", indent, m.Text)
 	}
@@ -122,9 +135,9 @@ func writeMessages(text *strings.Builder, indent string, messages []message.Mess
 func writeBudget(text *strings.Builder, capture *inspect.Capture, b *budget.Budget) {
 	const shown = 3
 	fmt.Fprintf(text, "\nBudget %d: %s\n", b.ID, b.Label)
-	writeMessages(text, "  ", b.Messages)
+	writeSentences(text, "  ", b.Messages)
 	text.WriteString("  Limiter:\n")
-	writeMessages(text, "    ", b.Model.Messages)
+	writeSentences(text, "    ", b.Model.Messages)
 	text.WriteString("  Spent by:\n")
 	for _, spenders := range [][]budget.Spender{b.Endpoints, b.Initiators} {
 		for _, s := range spenders[:min(len(spenders), shown)] {
@@ -139,7 +152,7 @@ func writeBudget(text *strings.Builder, capture *inspect.Capture, b *budget.Budg
 	for _, id := range refusals {
 		fmt.Fprintf(text, "  Before the refusal of entry %d:\n", id)
 		leadUp := b.LeadUp(b.Group.Place(capture.Find(id))).Messages
-		writeMessages(text, "    ", slices.DeleteFunc(leadUp, func(m message.Message) bool {
+		writeSentences(text, "    ", slices.DeleteFunc(leadUp, func(m message.Message) bool {
 			return slices.ContainsFunc(b.Messages, func(said message.Message) bool { return said.Text == m.Text })
 		}))
 	}

@@ -46,6 +46,7 @@ func init() {
 	onCapture("traffic.rows", func(c *inspect.Capture, in trafficInput) (any, error) { return c.Rows(in.IDs), nil })
 	onCapture("traffic.detail", func(c *inspect.Capture, in trafficInput) (any, error) { return c.Detail(in.ID) })
 	onCapture("traffic.report", func(c *inspect.Capture, _ trafficInput) (any, error) { return c.Report(), nil })
+	onCapture("traffic.replay", func(c *inspect.Capture, in trafficInput) (any, error) { return c.Replay(in.Budget) })
 	onCapture("traffic.markdown", func(c *inspect.Capture, _ trafficInput) (any, error) { return c.Markdown(), nil })
 }
 

@@ -9,6 +9,7 @@ import (
 	"ratescope/internal/har"
 	"ratescope/internal/infer"
 	"ratescope/internal/message"
+	"ratescope/internal/replay"
 	"ratescope/internal/traffic"
 )
 
@@ -68,6 +69,16 @@ func (c *Capture) Report() *Report {
 	return c.report
 }
 
+// Replay makes scenarios of one of the report's budgets.
+func (c *Capture) Replay(budgetID int) (*replay.Replay, error) {
+	for _, b := range c.Report().Budgets {
+		if b.ID == budgetID {
+			return replay.Of(b)
+		}
+	}
+	return nil, message.New("inspect.no_such_budget", "id", budgetID)
+}
+
 // mostTelling puts refusals first, then the busiest, and keeps no more than can be shown.
 func mostTelling(groups []*budget.Group) []*budget.Group {
 	sort.SliceStable(groups, func(i, j int) bool {
@@ -92,7 +103,7 @@ func (c *Capture) summarise(groups []*budget.Group) []*budget.Budget {
 			k.model, k.requests, k.lastRequest = g.Identify(), len(g.Draws), c.LastID
 		}
 		b := g.Summarise(k.model)
-		b.ID, b.Replayable = k.id, replayable(b)
+		b.ID, b.Replayable = k.id, replay.Possible(b)
 		budgets, known[g.Signature] = append(budgets, b), k
 	}
 	c.known = known

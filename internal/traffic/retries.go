@@ -118,7 +118,7 @@ func linkToNext(same []*Request, usual habit) (pairs []pair) {
 			habitual := usual.explains(r, same[i-1], lastJob)
 			failure = take(&waiting, func(w awaited) bool {
 				sameOperation := r.Idempotency != 0 && r.Idempotency == w.failure.Idempotency
-				return answeredBefore(w.failure, r) && r.Start < w.due+retryHorizon && (sameOperation || !habitual || atOnce(w.failure, r))
+				return answeredBefore(w.failure, r) && r.Start < w.due+retryHorizon && (sameOperation || !habitual || usual.hasty && atOnce(w.failure, r))
 			})
 		}
 		if failure != nil {
@@ -170,6 +170,8 @@ type habit struct {
 	pauses []int64
 	// regular is true when most gaps or pauses after a success are alike.
 	regular bool
+	// hasty is true when most failures are followed at once, which chance would not explain.
+	hasty bool
 }
 
 func habitOf(same []*Request) (h habit) {
@@ -183,12 +185,27 @@ func habitOf(same []*Request) (h habit) {
 			h.pauses = append(h.pauses, r.Start-before.End)
 		}
 	}
+	h.hasty = isHasty(same)
 	SortTimes(h.afterFailure)
 	for _, gaps := range [][]int64{h.afterSuccess, h.pauses} {
 		SortTimes(gaps)
 		h.regular = h.regular || len(gaps) > 0 && countNear(gaps, gaps[len(gaps)/2])*10 >= len(gaps)*7
 	}
 	return h
+}
+
+func isHasty(same []*Request) bool {
+	failures, followed := 0, 0
+	for _, failure := range same {
+		if !failure.failed() {
+			continue
+		}
+		next := sort.Search(len(same), func(i int) bool { return answeredBefore(failure, same[i]) })
+		if failures++; next < len(same) && atOnce(failure, same[next]) {
+			followed++
+		}
+	}
+	return followed*3 >= failures*2
 }
 
 // explains reports whether the client would have sent r whatever the answers before it.

@@ -1,0 +1,85 @@
+package har
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"ratescope/internal/message"
+)
+
+func TestFilesThatAreRefused(t *testing.T) {
+	entry := `{"log":{"entries":[{"request":{"headers":[{"name":"Cookie","value":"hush"}]}}]}}`
+	for text, code := range map[string]string{
+		"": "har.empty", " \r\n": "har.empty", entry[:len(entry)-4]: "har.damaged", entry + "x": "har.damaged",
+		"[]": "har.no_entries", `{"log":{}}`: "har.no_entries", `{"log":{"entries":{}}}`: "har.no_entries", "null": "har.no_entries",
+		"<html>hush": "har.not_json", "PK\x03\x04hush": "har.compressed", "\x1f\x8b\x08": "har.compressed", "\xff\xfe{\x00\"\x00": "har.not_utf8",
+		`{"log":` + strings.Repeat("[", 20_000): "har.too_deep",
+	} {
+		var m message.Message
+		err := Read([]byte(text), func(*Entry) { t.Errorf("%s: an entry was visited", code) })
+		if !errors.As(err, &m) || m.Code != code || strings.Contains(m.Text, "hush") {
+			t.Errorf("%.30q gives %v, want %s", text, err, code)
+		}
+	}
+}
+
+func TestTheSizeLimitIsNamed(t *testing.T) {
+	if err := Read(make([]byte, MaxFileBytes+1), nil); err == nil || !strings.Contains(err.Error(), "250 MB") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestAByteOrderMarkAndNoEntries(t *testing.T) {
+	if err := Read([]byte("\ufeff{\"log\":{\"entries\":[]}}\r\n"), nil); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestSpellingsOfTheStart(t *testing.T) {
+	want := time.Date(2026, 3, 2, 10, 0, 0, 250e6, time.UTC).UnixNano()
+	for _, text := range []string{
+		"2026-03-02T10:00:00.250Z", "2026-03-02T19:00:00.2500000+09:00", "2026-03-02T03:00:00.25-0700",
+		"2026-03-02 10:00:00.250", "2026-03-02t10:00:00.250z", " 2026-03-02T10:00:00.250Z ",
+	} {
+		if got, ok := (&Entry{Started: text}).Timeline(); !ok || got.Start != want {
+			t.Errorf("%q gives %v", text, got)
+		}
+	}
+}
+
+func TestTimeline(t *testing.T) {
+	for name, test := range map[string]struct {
+		entry               Entry
+		sent, answered, end int64
+	}{
+		"every phase":         {Entry{Time: "100", Blocked: "10", DNS: "-1", Connect: "20", Send: "1", Wait: "49", Receive: "20"}, 30, 80, 100},
+		"no total":            {Entry{Blocked: "10", Wait: "50", Receive: "5"}, 10, 60, 65},
+		"only a total":        {Entry{Time: "70"}, 0, 70, 70},
+		"phases that overlap": {Entry{Time: "60", Blocked: "30", Connect: "30", Wait: "25", Receive: "5"}, 30, 55, 60},
+		"nonsense":            {Entry{Time: "NaN", Wait: "1e300", Receive: "soon"}, 0, 0, 0},
+	} {
+		test.entry.Started = "1970-01-01T00:00:00Z"
+		if got, _ := test.entry.Timeline(); got != (Timeline{0, test.sent * 1e6, test.answered * 1e6, test.end * 1e6}) {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
+func TestWantedBody(t *testing.T) {
+	for _, test := range []struct {
+		entry  Entry
+		status int
+		want   string
+	}{
+		{Entry{Body: "c2xvdyBkb3du", Encoding: "base64"}, 429, "slow down"},
+		{Entry{Body: strings.Repeat("a", 9000)}, 429, strings.Repeat("a", MaxBodyLength)},
+		{Entry{Body: `{"name":"Ann"}`}, 200, ""},
+		{Entry{Body: `{"errors":[{"type":"RATE_LIMITED"}]}`}, 200, `{"errors":[{"type":"RATE_LIMITED"}]}`},
+	} {
+		if got := test.entry.WantedBody(test.status); got != test.want {
+			t.Errorf("%.40q gives %.40q", test.entry.Body, got)
+		}
+	}
+}

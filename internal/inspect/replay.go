@@ -1,5 +1,0 @@
-package inspect
-
-import "ratescope/internal/budget"
-
-func replayable(*budget.Budget) bool { return false }
