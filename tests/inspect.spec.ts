@@ -1,0 +1,89 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { runInThisContext } from 'node:vm';
+import { expect, test } from '@playwright/test';
+import { decodeReply, encodeInput } from '../web/core/protocol.ts';
+import { type Core, TrafficLog } from '../web/traffic/log.ts';
+import { ratescope } from './support/command.ts';
+import { harEntry, harText, sessionEntries } from './support/har.ts';
+
+// The browser's way to read a HAR, on the built WebAssembly, against the command's.
+
+let core: Core;
+
+test.beforeAll(async () => {
+  const goRoot = execFileSync('go', ['env', 'GOROOT'], { encoding: 'utf8' }).trim();
+  runInThisContext(readFileSync(`${goRoot}/lib/wasm/wasm_exec.js`, 'utf8'));
+  const wasm = readdirSync('dist/site', { recursive: true }).find((name) => String(name).endsWith('.wasm'));
+  const go = new (Reflect.get(globalThis, 'Go'))();
+  const { instance } = await WebAssembly.instantiate(readFileSync(`dist/site/${wasm}`), go.importObject);
+  void go.run(instance);
+  const call = Reflect.get(globalThis, 'ratescopeCall');
+  core = { call: async (name, input) => decodeReply(call(name, encodeInput(input))) };
+});
+
+async function expectSameAsCommand(har: string) {
+  const log = await TrafficLog.fromHar(core, new Blob([har]));
+  const report = await log.report();
+  expect(report).toEqual(JSON.parse(ratescope(['inspect', '--json', '-'], har)));
+  expect(await log.bugReport()).toBe(ratescope(['inspect', '--markdown', '-'], har));
+  const { scenario } = await log.replay(1);
+  expect(scenario).toEqual(JSON.parse(ratescope(['inspect', '--scenario', '1', '-'], har)));
+  await log.close();
+  return report;
+}
+
+test('a session gives the report that the command gives', async () => {
+  const report = await expectSameAsCommand(harText(sessionEntries(3000)));
+  expect(report.budgets.map(({ label, model }) => `${label}: ${model.algorithm} of ${model.limit}`).sort()).toEqual([
+    'api.example.test · key 1: fixed_window of 100',
+    'api.example.test · key 2: fixed_window of 100',
+    'maps.example.test: token_bucket of 8',
+    'search.example.test: token_bucket of 10',
+  ]);
+  expect(report.findings.map(({ code }) => code)).toContain('retry-too-early');
+});
+
+test('so do broken and odd entries, after a byte order mark', async () => {
+  const call = { atMs: Date.UTC(2026, 0, 1), url: 'https://odd.example.test/é/\u{1f600}', status: 429 };
+  const entry = harEntry(call);
+  const deepStack = Array.from({ length: 40 }).reduce((parent) => ({ callFrames: [{ url: '' }], parent }), {});
+  const odd = [
+    null,
+    7,
+    [],
+    { ...entry, startedDateTime: 'yesterday' },
+    { ...entry, request: 'GET /' },
+    { ...entry, time: '12', timings: null, _initiator: { stack: deepStack } },
+    { ...entry, response: { status: '429', headers: [null, { name: 'Retry-After', value: 3 }, { name: '' }] } },
+    { ...entry, response: { status: 429, content: { text: btoa('Daily quota exceeded'), encoding: 'base64' } } },
+    { ...entry, response: { status: -1, _failureText: 'net::ERR_ABORTED' } },
+    harEntry({ ...call, received: { 'retry-after': '1\x002', 'x-ratelimit-\0': '\ud800' }, body: '€'.repeat(9000) }),
+    harEntry({ ...call, status: 200, body: '{"errors":[{"type":"RATE_LIMITED"}]}' }),
+  ];
+  const report = await expectSameAsCommand(`\ufeff${harText([...sessionEntries(1000, 2), ...odd])}`);
+  expect(report).toMatchObject({ entries: 1011, skipped: 5 });
+});
+
+test('a live log that is fed in small batches ends with the same findings as the file', async () => {
+  const entries = sessionEntries(600, 3);
+  const live = await TrafficLog.live(core);
+  for (let start = 0; start < entries.length; start += 75) {
+    await live.add(entries.slice(start, start + 75));
+    await live.report();
+  }
+  const file = await TrafficLog.fromHar(core, harText(entries));
+  expect(await live.bugReport()).toBe(await file.bugReport());
+});
+
+test('a file that is refused gets the words of the command, and leaves the open log alone', async () => {
+  const har = harText(sessionEntries(20));
+  const open = await TrafficLog.fromHar(core, har);
+  for (const text of ['', har.slice(0, 5000), '{"log":{}}', '<html>', 'PK\x03\x04']) {
+    const error = await TrafficLog.fromHar(core, new Blob([text])).then(String, (error) => error.message);
+    expect(() => ratescope(['inspect', '-'], text)).toThrow(`ratescope: ${error}`);
+  }
+  const megabyte = new Blob([new Uint8Array(1 << 20)]);
+  await expect(TrafficLog.fromHar(core, new Blob(Array(251).fill(megabyte)))).rejects.toThrow('limit of 250 MB');
+  expect((await open.report()).entries).toBe(20);
+});
