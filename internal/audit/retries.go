@@ -22,7 +22,7 @@ func earlyRetries(e *evidence) (early []*traffic.Request, params []any) {
 			// A page never sees a preflight's headers.
 		case isLongTerm(refusal) && r.Delay() >= traffic.Second:
 			// That is polling a spent quota.
-		case r.Outcome == traffic.OK && refusal.Header("retry-after") == "":
+		case r.Outcome == traffic.OK && !refusal.Facts.RetryAfter.Known:
 			// The wait was worked out from a reset, and the client knew better.
 		default:
 			if early = append(early, r); params == nil {

@@ -3,6 +3,7 @@ package budget
 import (
 	"math"
 	"sort"
+	"strings"
 
 	"ratescope/internal/infer"
 	"ratescope/internal/message"
@@ -130,7 +131,9 @@ func Label(budgets []*Budget) {
 			b.Label += " · " + b.Name
 		}
 		if sameName {
-			b.Label += " · " + b.Endpoints[0].Name
+			if path := commonPath(b.Group.Draws); path != "" {
+				b.Label += " · " + path
+			}
 			if b.Limit.Known && b.Group.Own == "" {
 				b.Label += " · " + message.New("budget.label.limit", "limit", b.Limit.Value).Text
 			}
@@ -141,6 +144,26 @@ func Label(budgets []*Budget) {
 			b.Label += " · " + message.New("budget.no_key").Text
 		}
 	}
+}
+
+// commonPath is the endpoint of all the draws, or else the part of the path that they share.
+func commonPath(draws []Draw) string {
+	_, common, _ := strings.Cut(draws[0].Endpoint, " ")
+	isOneEndpoint := true
+	for _, d := range draws {
+		if d.Route == draws[0].Route {
+			continue
+		}
+		isOneEndpoint = false
+		_, path, _ := strings.Cut(d.Endpoint, " ")
+		for common != "" && !strings.HasPrefix(path+"/", common+"/") {
+			common = common[:max(0, strings.LastIndexByte(common, '/'))]
+		}
+	}
+	if isOneEndpoint {
+		return draws[0].Endpoint
+	}
+	return common
 }
 
 func spenders(draws []Draw) (endpoints, initiators []Spender) {

@@ -134,11 +134,12 @@ func (b *Budget) forecast() {
 			b.ResetAt = traffic.Milliseconds(d.Answered + traffic.Nanoseconds(resetIn.Value))
 		}
 	}
+	safeSource := b.findSafePace(resetIn)
 	b.sayState(latest, resetIn)
 	if b.Refused > 0 {
 		b.say("budget.refused", "refused", b.Refused, "requests", b.Requests)
 	}
-	b.saySafePace(resetIn)
+	b.sayPaces(safeSource)
 	if b.Refused > 0 && b.Best[0].Requests > 0 {
 		b.Messages = append(b.Messages, bestInWords(b.Best))
 	}
@@ -160,6 +161,9 @@ func (b *Budget) sayState(latest int, resetIn reader.Number) {
 	case last.Refused:
 		b.State, b.RunsOutIn = Spent, reader.Known(0)
 		b.say("budget.state.refusing")
+	case latest < 0 && b.tooFast():
+		b.State = AtRisk
+		b.say("budget.state.unknown_too_fast")
 	case latest < 0:
 		b.State = Unknown
 		b.say("budget.state.unknown")
@@ -171,7 +175,10 @@ func (b *Budget) sayState(latest int, resetIn reader.Number) {
 		if seconds := b.runsOutIn(latest, resetIn); seconds > 0 {
 			b.State, b.RunsOutIn = AtRisk, reader.Known(Round(seconds))
 			b.say("budget.state.runs_out", "left", b.left(resetIn), "time", Round(seconds))
-		} else if b.Pace > 0 && b.refills() && (resetIn.Known || b.Model.RatePerS > 0) {
+		} else if b.tooFast() {
+			b.State = AtRisk
+			b.say("budget.state.too_fast", "left", b.left(resetIn))
+		} else if b.Pace > 0 && b.refills() && !b.refusedLately() && (resetIn.Known || b.Model.RatePerS > 0) {
 			b.say("budget.state.lasts", "left", b.left(resetIn))
 		} else {
 			b.say("budget.state.left", "left", b.left(resetIn))
@@ -219,11 +226,10 @@ func (b *Budget) runsOutIn(latest int, resetIn reader.Number) float64 {
 	return seconds
 }
 
-func (b *Budget) saySafePace(resetIn reader.Number) {
-	code := ""
+// findSafePace returns the code of the message that says how the pace is known, or "" if it is not.
+func (b *Budget) findSafePace(resetIn reader.Number) (code string) {
 	switch {
 	case !b.refills():
-		return
 	case b.Model.Algorithm != infer.Undecidable && b.Model.RatePerS > 0:
 		code, b.Safe = "budget.safe.model", b.Model.RatePerS
 	case b.Limit.Value > 0 && b.Window.Value > 0:
@@ -232,15 +238,32 @@ func (b *Budget) saySafePace(resetIn reader.Number) {
 		// Nearer to the reset than that, this quotient says nothing of any pace that can be kept up.
 		code, b.Safe = "budget.safe.until_reset", b.Remaining.Value/resetIn.Value
 	}
-	if b.Pace > 0 {
+	b.Safe = Round(b.Safe)
+	return code
+}
+
+// tooFast allows for the error in measuring a pace from a few requests.
+func (b *Budget) tooFast() bool { return b.Unit == "" && b.Safe > 0 && b.Pace > b.Safe*1.05 }
+
+func (b *Budget) refusedLately() bool {
+	for _, d := range b.Group.before(len(b.Group.Draws)-1, recentSpan) {
+		if d.Refused {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *Budget) sayPaces(safeSource string) {
+	if b.Pace > 0 && b.refills() {
 		b.say("budget.pace", "rate", Rate(b.Pace))
 	}
-	if code != "" {
-		b.Safe = Round(b.Safe)
-		b.say(code, "rate", Rate(b.Safe), "unit", b.Group.unit())
-		if b.Model.Shared {
-			b.say("budget.safe.shared")
-		}
+	if safeSource == "" {
+		return
+	}
+	b.say(safeSource, "rate", Rate(b.Safe), "unit", b.Group.unit())
+	if b.Model.Shared {
+		b.say("budget.safe.shared")
 	}
 }
 

@@ -95,14 +95,17 @@ func groupsOfCaller(calls []*traffic.Request) []*Group {
 	c := grouping{bySignature: map[uint64]*Group{}, latest: map[uint64][]*Group{}}
 	stated := make([][]*Group, len(calls))
 	statedOnSuccess := false
-	for i, r := range calls {
-		if len(r.Facts.Limits) == 0 {
-			continue
+	// Successes name the budgets first, as refusals often describe them in other words.
+	for _, refusals := range [2]bool{false, true} {
+		for i, r := range calls {
+			if len(r.Facts.Limits) == 0 || refusals != (r.Outcome == traffic.Refused) {
+				continue
+			}
+			if stated[i] = c.statedBy(r); c.latest[r.Route] == nil {
+				c.latest[r.Route] = stated[i]
+			}
+			statedOnSuccess = statedOnSuccess || !refusals
 		}
-		if stated[i] = c.statedBy(r); c.latest[r.Route] == nil {
-			c.latest[r.Route] = stated[i]
-		}
-		statedOnSuccess = statedOnSuccess || r.Outcome != traffic.Refused
 	}
 	var rest []*traffic.Request
 	for i, r := range calls {
@@ -134,12 +137,8 @@ func (c *grouping) statedBy(r *traffic.Request) []*Group {
 		name := traffic.Mix(r.LimitNames[i], uint64(len(limit.Kind)))
 		signature := traffic.Mix(traffic.Mix(r.Caller(), name), math.Float64bits(limit.Limit.Value))
 		g := c.bySignature[signature]
-		if !limit.Limit.Known {
-			for _, earlier := range c.latest[r.Route] {
-				if earlier.name == name {
-					g = earlier
-				}
-			}
+		if g == nil {
+			g = c.describedOtherwise(r, limit, name)
 		}
 		if g == nil {
 			if len(c.groups) == maxPerCaller {
@@ -151,6 +150,22 @@ func (c *grouping) statedBy(r *traffic.Request) []*Group {
 		groups[i] = g
 	}
 	return groups
+}
+
+// describedOtherwise finds a known budget that a response states without its limit, or a refusal under another name.
+func (c *grouping) describedOtherwise(r *traffic.Request, limit *reader.Budget, name uint64) *Group {
+	candidates := c.latest[r.Route]
+	if candidates == nil && len(c.groups) == 1 && r.Outcome == traffic.Refused {
+		candidates = c.groups
+	}
+	for _, g := range candidates {
+		alike := g.Stated.Kind == limit.Kind && g.Stated.Unit == limit.Unit && g.Stated.Limit == limit.Limit
+		renamed := alike && r.Outcome == traffic.Refused && (c.latest[r.Route] != nil || g.Stated.Name == "default")
+		if g.name == name && !limit.Limit.Known || renamed {
+			return g
+		}
+	}
+	return nil
 }
 
 // noteReplaced serves APIs that state only the tightest of several limits: the others were spent too.

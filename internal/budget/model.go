@@ -2,8 +2,6 @@ package budget
 
 import (
 	"sort"
-	"strconv"
-	"strings"
 	"time"
 
 	"ratescope/internal/diagnosis"
@@ -24,14 +22,13 @@ func (g *Group) Identify() infer.Model {
 
 func (g *Group) observations() []infer.Observation {
 	observations := make([]infer.Observation, 0, len(g.Draws))
-	var dates dateReader
 	for _, d := range g.Draws {
 		cause := d.Facts.Cause
 		byOther := d.Outcome == traffic.Refused && (!d.Refused || cause == diagnosis.Concurrency || cause == diagnosis.IPSlots || cause == diagnosis.Billing)
 		// An error without the usual headers was answered before the limiter, as a bad key always is.
 		turnedAway := d.Outcome == traffic.Error && d.Level == nil && (g.Stated != nil || cause == diagnosis.Auth)
 		if !byOther && !turnedAway {
-			observations = append(observations, observe(d, &dates))
+			observations = append(observations, observe(d))
 		}
 	}
 	last := g.Draws[len(g.Draws)-1].Start
@@ -44,14 +41,10 @@ func (g *Group) observations() []infer.Observation {
 	return observations
 }
 
-func observe(d Draw, dates *dateReader) infer.Observation {
-	o := infer.Observation{Sent: d.Sent, Received: d.Answered, Refused: d.Refused, Date: dates.read(d.Header("date"))}
-	if retryAfter := d.Header("retry-after"); d.Refused && retryAfter != "" {
-		if seconds, err := strconv.ParseFloat(retryAfter, 64); err == nil && seconds > 0 {
-			o.RetryAfter = traffic.Nanoseconds(seconds)
-		} else if at := new(dateReader).read(retryAfter); at != 0 && o.Date != 0 {
-			o.RetryAfter = max(0, at-o.Date)
-		}
+func observe(d Draw) infer.Observation {
+	o := infer.Observation{Sent: d.Sent, Received: d.Answered, Refused: d.Refused, Date: instant(d.Facts.Date)}
+	if d.Refused {
+		o.RetryAfter = traffic.Nanoseconds(d.Facts.RetryAfter.Value)
 	}
 	level := d.Level
 	if level == nil {
@@ -59,10 +52,8 @@ func observe(d Draw, dates *dateReader) infer.Observation {
 	}
 	o.Limit, o.Remaining, o.HasRemaining = whole(level.Limit.Value), whole(level.Remaining.Value), level.Remaining.Known
 	o.Window, o.ResetResolution = traffic.Nanoseconds(level.Window.Value), traffic.Nanoseconds(level.Resolution)
-	if level.ResetAt.IsZero() {
+	if o.ResetAt = instant(level.ResetAt); o.ResetAt == 0 {
 		o.ResetIn = traffic.Nanoseconds(level.ResetIn.Value)
-	} else if level.ResetAt.Year() < 2200 {
-		o.ResetAt = level.ResetAt.UnixNano()
 	}
 	return o
 }
@@ -70,19 +61,11 @@ func observe(d Draw, dates *dateReader) infer.Observation {
 // whole keeps absurd numbers in range, where a conversion would differ between processors.
 func whole(n float64) int64 { return int64(max(0, min(n, 1e15))) }
 
-// dateReader remembers the last HTTP date, which neighbouring responses share.
-type dateReader struct {
-	text string
-	at   int64
-}
-
-func (r *dateReader) read(text string) int64 {
-	if text != r.text {
-		r.text, r.at = text, 0
-		at, err := time.Parse("Mon, 2 Jan 2006 15:04:05", strings.TrimSuffix(strings.TrimSuffix(text, " GMT"), " UTC"))
-		if err == nil && at.Year() >= 1970 && at.Year() < 2200 {
-			r.at = at.UnixNano()
-		}
+// instant is 0 for no time, and for one that nanoseconds cannot hold.
+func instant(t time.Time) int64 {
+	const year2200 = 7_258_118_400
+	if seconds := t.Unix(); seconds <= 0 || seconds >= year2200 {
+		return 0
 	}
-	return r.at
+	return t.UnixNano()
 }

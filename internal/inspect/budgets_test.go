@@ -45,7 +45,7 @@ func sending(header string, calls []Call) []Call {
 func TestOneHostHasSeveralBudgets(t *testing.T) {
 	jobs := slices.Concat(Jobs(6, 0, 500, "/users/#"), Jobs(3, 100, 500, "/users/#/roles"), Jobs(4, 200, 500, "/apps"), Jobs(9, 300, 500, "/health"))
 	wantBudgets(t, Play(jobs, routed(map[string]Server{"/users": Window(600, 60_000, Trio), "/apps": Window(3, 60_000, Trio)}), nil),
-		" · GET /apps · limit 3: 1/4", " · GET /users/:id · limit 600: 0/9")
+		" · GET /apps · limit 3: 1/4", " · /users/:id · limit 600: 0/9")
 }
 
 func TestTwoKeysAreTwoBudgets(t *testing.T) {
@@ -92,6 +92,14 @@ func TestNamedAndStackedBudgets(t *testing.T) {
 	}
 }
 
+func TestARefusalThatRenamesItsBudgetStillBelongsToIt(t *testing.T) {
+	wantBudgets(t, with(Play(Jobs(8, 0, 100, "/a"), Window(5, 60_000, Trio), nil), func(_ int, c *Call) {
+		if c.Status == 429 {
+			c.Received, c.Body = nil, `{"data":{"limit":5,"remaining":0}}`
+		}
+	}), ": 3/8")
+}
+
 func TestALimitWithoutHeadersLeavesOutWhatItDoesNotCover(t *testing.T) {
 	jobs := slices.Concat(Jobs(20, 0, 100, "/v1/items/#"), Jobs(3, 10, 100, "/v1/users"), Jobs(20, 50, 100, "/health"),
 		Jobs(30, 20, 50, "/static/#.png"), Jobs(9, 0, 100, "https://cdn.example.test/config"))
@@ -129,6 +137,7 @@ func TestForecast(t *testing.T) {
 	}{
 		{"runs out before the reset", Play(Jobs(21, 0, 500, "/a"), Window(61, 60_000, Trio), nil), budget.AtRisk, 20, 0.8},
 		{"the reset comes first", Play(Jobs(11, 0, 1000, "/a"), Window(111, 60_000, Trio), nil), budget.Lasting, 0, 2},
+		{"just after a reset, and still too fast", Play(Jobs(50, 0, 125, "/a"), Window(5, 2000, Trio), nil), budget.AtRisk, 0, 2.5},
 		{"spent", Play(Jobs(5, 0, 100, "/a"), Window(5, 60_000, Trio), nil), budget.Spent, 0, -1},
 		{"nothing stated", Play(append(Jobs(6, 0, 100, "/a"), Call{At: 61_000, URL: "/a"}), Window(5, 60_000, Silent), nil), budget.Unknown, 0, -1},
 	} {

@@ -210,7 +210,7 @@ func serverOf(draws []budget.Draw, limit scenario.Limit) scenario.Server {
 		if d.Spent() {
 			latencies = append(latencies, d.End-d.Sent)
 		}
-		server.Custom.RetryAfter = server.Custom.RetryAfter || d.Refused && d.Header("retry-after") != ""
+		server.Custom.RetryAfter = server.Custom.RetryAfter || d.Refused && d.Facts.RetryAfter.Known
 		if d.Level != nil && d.Level.Remaining.Known {
 			server.Custom.LimitHeader, server.Custom.RemainingHeader = "X-RateLimit-Limit", "X-RateLimit-Remaining"
 		}

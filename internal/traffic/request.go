@@ -123,7 +123,7 @@ func (r *Request) Header(name string) string {
 
 // Due is the earliest moment at which a retry obeys the response. It reports false if no time was given.
 func (r *Request) Due() (int64, bool) {
-	if r.Facts.Action != diagnosis.Wait || r.Facts.Certainty == diagnosis.Guess && r.Header("retry-after") == "" {
+	if r.Facts.Action != diagnosis.Wait || r.Facts.Certainty == diagnosis.Guess && !r.Facts.RetryAfter.Known {
 		return 0, false
 	}
 	// Timers and timestamps are coarse. A moment is measured against Date, which is up to a second behind.

@@ -204,7 +204,7 @@ export interface Budget {
   runs_out_in_s?: number;
   /** The most requests admitted in any span of each length: the highest rates that succeeded. */
   best: { window_s: number; requests: number }[];
-  /** `spent`, `at_risk` (it will run out at this pace), `ok` or `unknown` (nothing states what is left). */
+  /** `spent`, `at_risk` (it will run out, or the pace is above the safe one), `ok` or `unknown` (nothing states what is left). */
   state: 'spent' | 'at_risk' | 'ok' | 'unknown';
   /** The figures above in words, with how each is known. The first is the headline. */
   messages: Message[];
