@@ -10,6 +10,7 @@ import (
 	"ratescope/internal/diagnosis"
 	"ratescope/internal/message"
 	"ratescope/internal/paste"
+	"ratescope/internal/reader"
 )
 
 func init() { commands = append(commands, newExplain) }
@@ -30,6 +31,9 @@ func newExplain() *cobra.Command {
 				return err
 			}
 			input.Text, input.Now = string(text), time.Now()
+			if now, ok := reader.ParseMoment(input.Received, input.Now); ok {
+				input.Now = now
+			}
 			d, err := diagnosis.ExplainPaste(input)
 			if err != nil {
 				return err
@@ -76,9 +80,6 @@ func certaintyText(certainty diagnosis.Certainty) string {
 func timeLines(d diagnosis.Diagnosis) (lines []string) {
 	for _, step := range d.Timeline {
 		lines = append(lines, step.Text)
-	}
-	if !d.RetryAt.IsZero() && (d.Clock.Source != "assumed" || d.Clock.Note != nil) {
-		lines[0] += d.RetryAt.Add(time.Second - 1).Format(", at 2006-01-02 15:04:05 UTC")
 	}
 	if d.Clock.Note != nil && d.Clock.Source == "assumed" {
 		lines = append(lines, d.Clock.Note.Text+" Use --now.")

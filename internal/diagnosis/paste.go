@@ -40,7 +40,21 @@ func ExplainPaste(p Paste) (Diagnosis, error) {
 	if !isRecognised(r) {
 		return Diagnosis{}, say("error.unrecognised")
 	}
-	return Explain(r), nil
+	d := Explain(r)
+	d.dateTheWait(p.Now)
+	return d, nil
+}
+
+// dateTheWait adds the moment at which the wait ends, because a paste may be read hours after it arrived.
+func (d *Diagnosis) dateTheWait(now time.Time) {
+	if d.RetryAt.IsZero() || d.Clock.Source == "assumed" && d.Clock.Note == nil {
+		return
+	}
+	code := "next.at"
+	if d.RetryAt.Before(now) {
+		code = "next.passed"
+	}
+	d.Timeline[0] = say(code, "next", d.Timeline[0], "at", moment(d.RetryAt.Add(time.Second-1)))
 }
 
 func isRecognised(r capture.Response) bool {
