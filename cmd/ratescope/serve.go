@@ -5,38 +5,64 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"ratescope/internal/mock"
 	"ratescope/playground/hosting"
 )
 
 func init() { commands = append(commands, newServe) }
 
 func newServe() *cobra.Command {
-	var address string
+	var flags serverFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the playground",
+		Short: "Serve the playground, with each preset as a mock API",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if hosting.Site == nil {
 				return errors.New("this binary has no site inside; run ./build.sh and use dist/ratescope")
 			}
-			listener, err := net.Listen("tcp", address)
-			if err != nil {
-				return err
-			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Playground: http://%s/\n", listener.Addr())
-			server := &http.Server{Handler: hosting.SiteHandler(hosting.Site), ReadHeaderTimeout: 10 * time.Second}
-			interrupted, stop := untilInterrupted(cmd)
-			defer stop()
-			go server.Serve(listener)
-			<-interrupted.Done()
-			return server.Close()
+			handler := hosting.PlaygroundHandler(hosting.SiteHandler(hosting.Site), flags.bounds)
+			return flags.serve(cmd, handler, func(origin string) string {
+				return fmt.Sprintf("Playground: %s/\nMock APIs:  %[1]s%s\n", origin, hosting.MockPath)
+			})
 		},
 	}
-	cmd.Flags().StringVar(&address, "addr", "127.0.0.1:8429", "address to listen on")
+	flags.addTo(cmd, "127.0.0.1:8429")
 	return cmd
+}
+
+// serverFlags are what serve and mock share.
+type serverFlags struct {
+	address string
+	bounds  mock.Bounds
+}
+
+func (f *serverFlags) addTo(cmd *cobra.Command, address string) {
+	cmd.Flags().StringVar(&f.address, "addr", address, "HOST:PORT to listen on; port 0 picks a free one")
+	cmd.Flags().IntVar(&f.bounds.Counters, "max-counters", mock.Local.Counters, "most budgets that a mock API remembers")
+	cmd.Flags().IntVar(&f.bounds.BodyBytes, "max-body", mock.Local.BodyBytes, "largest request body, in bytes")
+}
+
+// serve prints the banner once it is listening, and returns when interrupted.
+func (f *serverFlags) serve(cmd *cobra.Command, handler http.Handler, banner func(origin string) string) error {
+	if f.bounds.Counters < 1 || f.bounds.BodyBytes < 1 {
+		return errors.New("--max-counters and --max-body must be at least 1")
+	}
+	interrupted, stop := untilInterrupted(cmd)
+	defer stop()
+	listener, err := net.Listen("tcp", f.address)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --addr HOST:PORT", err)
+	}
+	defer listener.Close()
+	if err := printText(cmd, banner("http://"+listener.Addr().String())); err != nil {
+		return err
+	}
+	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning: anyone who can reach this address can reset the mock and move its clock")
+	}
+	return hosting.Serve(interrupted, listener, handler, hosting.Patience)
 }

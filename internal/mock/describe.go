@@ -1,0 +1,39 @@
+package mock
+
+import (
+	"ratescope/internal/message"
+	"ratescope/internal/policy"
+	"ratescope/internal/scenario"
+)
+
+// Example is the scenario's first client, which shows how the API is meant to be called.
+func (a *API) Example() scenario.Client {
+	if len(a.scenario.Clients) > 0 {
+		return a.scenario.Clients[0]
+	}
+	return scenario.Client{Route: "/"}
+}
+
+func (a *API) capabilities() Reply { return success(a.Policy.Server) }
+
+// usage lists the caller's budgets on every route, and spends nothing.
+func (a *API) usage(s *State, r *Request) Reply {
+	caller, err := a.caller(r)
+	if err != nil {
+		return failure(400, err)
+	}
+	visit, now := a.visit(s, a.everywhere, caller), s.Clock.Now
+	if outcome := visit.Rejection(); outcome == policy.Unauthorized || outcome == policy.Forbidden {
+		return failure(a.dialect.Status(outcome), message.New("mock.usage_needs_key"))
+	}
+	limits := []object{}
+	for i := range visit.Budgets {
+		budget := &visit.Budgets[i]
+		level, capacity := budget.Level(now), budget.Limiter.Capacity()
+		limits = append(limits, object{
+			"name": budget.Rule.Title().Text, "scope": budget.Rule.Scope, "full_at": timestamp(level.Full),
+			"limit": capacity, "used": capacity - level.Remaining, "remaining": level.Remaining,
+		})
+	}
+	return success(object{"now": timestamp(now), "limits": limits, "credit": visit.Balance()})
+}

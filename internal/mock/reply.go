@@ -1,0 +1,105 @@
+package mock
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"ratescope/internal/capture"
+	"ratescope/internal/message"
+	"ratescope/internal/scenario"
+)
+
+// Reply is a whole HTTP response.
+type Reply struct {
+	Status  int              `json:"status"`
+	Headers []capture.Header `json:"headers"`
+	Body    string           `json:"body"`
+	// Flight is not 0 if the host must wait DelayMs, or until the caller has gone, and then call Finish.
+	Flight  int64   `json:"flight"`
+	DelayMs float64 `json:"delay_ms"`
+}
+
+type object = map[string]any
+
+func success(body any) Reply {
+	text, _ := json.MarshalIndent(body, "", "  ")
+	return Reply{Status: 200, Body: string(text) + "\n"}
+}
+
+// failure is the mock's own error. Its field is not "error", so that nobody takes it for the mocked API's.
+func failure(status int, cause error) Reply {
+	reply := success(object{"mock_error": cause})
+	reply.Status = status
+	return reply
+}
+
+func (reply *Reply) add(name, value string) {
+	reply.Headers = append(reply.Headers, capture.Header{name, value})
+}
+
+// answerIncidental covers what never reaches a policy: what browsers ask by themselves, and bodies past the bound.
+func answerIncidental(r *Request, bounds Bounds) (reply Reply, answered bool) {
+	switch {
+	case r.Method == "OPTIONS":
+		reply.Status = 204
+		reply.add("Access-Control-Allow-Methods", cmp.Or(r.header("Access-Control-Request-Method"), "*"))
+		reply.add("Access-Control-Allow-Headers", cmp.Or(r.header("Access-Control-Request-Headers"), "*"))
+		reply.add("Access-Control-Max-Age", "7200")
+	case r.Path == "/favicon.ico" || scenario.Under(r.Path, "/.well-known/appspecific"):
+		reply.Status = 404
+	case r.BodyBytes > int64(bounds.BodyBytes):
+		reply = failure(413, message.New("mock.body_too_large", "most", bounds.BodyBytes))
+	}
+	return reply, reply.Status != 0
+}
+
+// dressed adds what every response carries. Date is the mock's time, so that resets can be measured against it.
+func (reply Reply) dressed(r *Request, now int64) Reply {
+	exposed := "Date"
+	for _, header := range reply.Headers {
+		exposed += ", " + header[0]
+	}
+	if r.Method != "OPTIONS" {
+		reply.add("Access-Control-Expose-Headers", exposed)
+	}
+	// The mock has no cookies, so any page may call it, however it sets fetch's credentials.
+	reply.add("Access-Control-Allow-Origin", cmp.Or(r.header("Origin"), "*"))
+	if r.header("Origin") != "" {
+		reply.add("Access-Control-Allow-Credentials", "true")
+	}
+	reply.add("Cache-Control", "no-store")
+	reply.add("Date", time.Unix(0, now).UTC().Format("Mon, 02 Jan 2006 15:04:05 GMT"))
+	if reply.Status == 204 || reply.Status == 205 || reply.Status == 304 {
+		reply.Body = ""
+	}
+	if reply.Body != "" {
+		reply.add("Content-Type", contentType(reply.Body))
+		reply.add("X-Content-Type-Options", "nosniff")
+	}
+	return reply
+}
+
+// contentType is never HTML: a scenario chooses its refusal's body, and shares the playground's origin.
+func contentType(body string) string {
+	switch {
+	case !json.Valid([]byte(body)):
+		return "text/plain; charset=utf-8"
+	case strings.Contains(body, "/http-problem-types#"):
+		return "application/problem+json"
+	}
+	return "application/json"
+}
+
+const reservedHeaders = " cache-control connection content-encoding content-length content-type date keep-alive " +
+	"location refresh set-cookie trailer transfer-encoding upgrade x-content-type-options "
+
+func checkHeaderNames(custom *scenario.CustomDialect) error {
+	for _, name := range [...]string{custom.LimitHeader, custom.RemainingHeader, custom.ResetHeader} {
+		if strings.Contains(reservedHeaders, " "+strings.ToLower(name)+" ") {
+			return message.New("mock.reserved_header", "name", name)
+		}
+	}
+	return nil
+}

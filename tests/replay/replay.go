@@ -1,0 +1,117 @@
+// Package replay turns a simulation into HTTP requests, each with the response that a mock must give it.
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"strconv"
+	"time"
+
+	"ratescope/internal/capture"
+	"ratescope/internal/random"
+	"ratescope/internal/scenario"
+	"ratescope/internal/sim"
+	"ratescope/playground/presets"
+)
+
+// faultStream is the simulator's label for the stream behind a member's latencies and faults.
+const faultStream = 3
+
+// Step is one attempt. Target is a path and its query.
+type Step struct {
+	Target   string           `json:"target"`
+	Headers  []capture.Header `json:"headers"`
+	Response capture.Response `json:"response"`
+}
+
+// Plan is one server's run. Mount is its name under `ratescope serve`.
+type Plan struct {
+	Mount string `json:"mount"`
+	Start string `json:"start"`
+	Steps []Step `json:"steps"`
+}
+
+// Presets plans every server of every preset.
+func Presets() (plans []Plan, err error) {
+	for _, name := range presets.Names {
+		text, _ := presets.Text(name)
+		written, _, err := scenario.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		for server := range written.Servers {
+			plan, err := New(written, server)
+			if err != nil {
+				return nil, err
+			}
+			if plan.Mount = name; server > 0 {
+				plan.Mount += "-" + strconv.Itoa(server+1)
+			}
+			plans = append(plans, plan)
+		}
+	}
+	return plans, nil
+}
+
+// New plans one server of a scenario.
+func New(written scenario.Scenario, server int) (Plan, error) {
+	s := written.Resolved()
+	run, err := sim.New(&s, server)
+	if err != nil {
+		return Plan{}, err
+	}
+	plan, callers := Plan{Start: stamp(run.Start)}, callersOf(&s)
+	run.Observer = sim.OnAttempt(func(a *sim.Attempt) { plan.Steps = append(plan.Steps, callers[a.Member].step(a)) })
+	_, err = run.Advance(run.End, sim.MaxAttempts)
+	return plan, err
+}
+
+func stamp(at int64) string { return time.Unix(0, at).UTC().Format(time.RFC3339Nano) }
+
+type caller struct {
+	fleet    *scenario.Client
+	identity []capture.Header
+	draws    random.Stream
+}
+
+func callersOf(s *scenario.Scenario) (callers []*caller) {
+	for i := range s.Clients {
+		fleet := &s.Clients[i]
+		for place := range int(fleet.Count) {
+			own := fmt.Sprintf("%s #%d", fleet.Name, place+1)
+			address := netip.AddrFrom4([4]byte{10, byte(len(callers) >> 8), byte(len(callers)), 1})
+			if addresses := fleet.Addresses(); addresses != nil {
+				address = addresses[place]
+			}
+			c := &caller{fleet: fleet, draws: random.New(*s.Seed, int64(i), int64(place), faultStream)}
+			c.identity = []capture.Header{{"X-Mock-Address", address.String()}}
+			if fleet.KeyState != "missing" {
+				c.identity = append(c.identity,
+					capture.Header{"Authorization", "Bearer " + cmp.Or(fleet.Key, own)},
+					capture.Header{"X-Mock-Account", cmp.Or(fleet.Account, own)})
+			}
+			if fleet.Cost != 0 {
+				c.identity = append(c.identity, capture.Header{"X-Mock-Cost", fmt.Sprint(fleet.Cost)})
+			}
+			callers = append(callers, c)
+		}
+	}
+	return callers
+}
+
+func (c *caller) step(a *sim.Attempt) Step {
+	step := Step{
+		Target:   fmt.Sprintf("%s?page_size=%d&q=%d", c.fleet.Route, c.fleet.PageSize, a.Operation.Parameters),
+		Headers:  append([]capture.Header{{"X-Mock-Time", stamp(a.At)}, {"X-Mock-Seed", fmt.Sprint(uint64(c.draws))}}, c.identity...),
+		Response: a.Response(),
+	}
+	if a.Operation.Key != 0 {
+		step.Headers = append(step.Headers, capture.Header{"Idempotency-Key", fmt.Sprint(a.Operation.Key)})
+	}
+	if a.Outcome.Served() {
+		c.draws.Uint64()
+		c.draws.Uint64()
+	}
+	return step
+}
