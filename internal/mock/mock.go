@@ -1,7 +1,8 @@
 // Package mock answers HTTP requests with a scenario's policy, for any host.
 //
 // An API holds no state. A host keeps a State, or a Sandbox of them, and passes it in with each request, one at a
-// time. It holds the Reply back for its delay, and then calls Finish. Everything else is decided here.
+// time. It holds the Reply back for its delay, and then calls Finish if it names a flight.
+// Everything else is decided here.
 package mock
 
 import (
@@ -150,9 +151,13 @@ func (a *API) enforce(s *State, r *Request, wall int64) Reply {
 
 	if latency == 0 {
 		visit.Settle(&flight.Verdict)
-	} else if id := s.launch(flight, latency); stamp == "" {
-		// A stamped request is answered at once, and stays in flight until the clock passes its latency.
-		reply.Flight, reply.DelayMs = id, float64(latency)/float64(time.Millisecond)
+	} else if visit.awaitsResponse(operation) {
+		reply.Flight = s.launch(flight, latency)
+	}
+	reply.DelayMs = float64(latency) / float64(time.Millisecond)
+	if stamp != "" {
+		// It is answered at once, and stays in flight until the clock passes its latency.
+		reply.Flight, reply.DelayMs = 0, 0
 	}
 	visit.keep()
 	return reply

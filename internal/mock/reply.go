@@ -16,9 +16,10 @@ type Reply struct {
 	Status  int              `json:"status"`
 	Headers []capture.Header `json:"headers"`
 	Body    string           `json:"body"`
-	// Flight is not 0 if the host must wait DelayMs, or until the caller has gone, and then call Finish.
-	Flight  int64   `json:"flight"`
+	// DelayMs is how long the host waits before it answers, unless the caller leaves first.
 	DelayMs float64 `json:"delay_ms"`
+	// Flight is not 0 if the host must call Finish after that wait.
+	Flight int64 `json:"flight"`
 }
 
 type object = map[string]any

@@ -103,6 +103,16 @@ func (v *visit) fits(most int, operation policy.Operation) bool {
 	return len(s.Flights) < most && (!grows || len(s.Counters) < most)
 }
 
+// awaitsResponse reports whether the end of the request could change anything, and so must be remembered.
+func (v *visit) awaitsResponse(operation policy.Operation) bool {
+	for i := range v.Budgets {
+		if rule := v.Budgets[i].Rule; rule.Cause == policy.Concurrency || rule.Counts == "successes" {
+			return true
+		}
+	}
+	return operation.Key != 0 && v.Policy.Server.Idempotency
+}
+
 func (v *visit) keep() {
 	s := v.state
 	if s.Counters == nil {

@@ -61,9 +61,11 @@ func (h *mockHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	var reply mock.Reply
 	h.locked(func() { reply = h.handle(request, time.Now().UnixNano()) })
-	if reply.Flight != 0 {
+	if reply.DelayMs > 0 {
 		aborted := !wait(r.Context(), time.Duration(reply.DelayMs*float64(time.Millisecond)))
-		h.locked(func() { h.finish(request, reply.Flight, aborted) })
+		if reply.Flight != 0 {
+			h.locked(func() { h.finish(request, reply.Flight, aborted) })
+		}
 		http.NewResponseController(w).SetWriteDeadline(time.Now().Add(Patience))
 	}
 	for _, header := range reply.Headers {
