@@ -286,6 +286,10 @@ func (s *sanitiser) initiator(frames []har.Frame) string {
 			break
 		}
 	}
+	key := Mix(Mix(s.hash(frame.URL), s.hash(frame.Function)), s.hash(frame.Line))
+	if name, found := s.masked[key]; found {
+		return name
+	}
 	place, _, _ := strings.Cut(frame.URL, "?")
 	place, _, _ = strings.Cut(place, "#")
 	if line, err := strconv.Atoi(frame.Line); err == nil {
@@ -294,7 +298,9 @@ func (s *sanitiser) initiator(frames []har.Frame) string {
 	if frame.Function != "" {
 		place = frame.Function + " (" + place + ")"
 	}
-	return s.mask(place, maxNameLength)
+	name := s.mask(place, maxNameLength)
+	s.remember(key, name)
+	return name
 }
 
 // withoutSecrets masks the request's own keys, whatever they look like and wherever they are repeated.
@@ -319,13 +325,17 @@ func (s *sanitiser) mask(text string, maxLength int) string {
 	key := Mix(s.hash(text), uint64(maxLength))
 	masked, found := s.masked[key]
 	if !found {
-		if len(s.masked) >= maxCached {
-			clear(s.masked)
-		}
 		masked = plainText(redact.Text(text), maxLength)
-		s.masked[key] = masked
+		s.remember(key, masked)
 	}
 	return masked
+}
+
+func (s *sanitiser) remember(key uint64, masked string) {
+	if len(s.masked) >= maxCached {
+		clear(s.masked)
+	}
+	s.masked[key] = masked
 }
 
 func isDigits(text string) bool {

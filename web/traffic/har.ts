@@ -3,14 +3,20 @@
  * takes eight times as long as the browser to parse JSON, so the browser parses and this passes on.
  * internal/har/wire.go reads the encoding and lists its fields.
  */
-import type { Opened } from './types.ts';
 
 const SEPARATOR = '\0';
 const MAX_STACK_DEPTH = 8;
 const MAX_FRAMES = 12;
+const PIECE_LENGTH = 1 << 19;
 
 type Fields = Record<string, unknown>;
-type Wanted = Pick<Opened, 'max_body_length' | 'body_markers'>;
+
+/** What the core has asked for. */
+export interface Wanted {
+  maxBodyLength: number;
+  bodyMarker: RegExp;
+  ignoredHeaders: ReadonlySet<string>;
+}
 
 const NOTHING: Fields = {};
 const utf8 = new TextEncoder();
@@ -55,18 +61,13 @@ function pushInitiator(out: string[], initiator: unknown): void {
 function wantedBody(status: unknown, content: Fields, wanted: Wanted): string {
   const body = content.text;
   if (typeof body !== 'string') return '';
-  if (Number(status) >= 400) return text(body.slice(0, wanted.max_body_length));
-  const marked = body.length <= wanted.max_body_length && wanted.body_markers.some((word) => body.includes(word));
+  if (Number(status) >= 400) return text(body.slice(0, wanted.maxBodyLength));
+  const marked = body.length <= wanted.maxBodyLength && wanted.bodyMarker.test(body);
   return marked ? text(body) : '';
 }
 
 /** Encodes entries of any quality: the core decides which are too broken to read. */
-export function encodeEntries(
-  log: number,
-  entries: readonly unknown[],
-  wanted: Wanted,
-  ignored: ReadonlySet<string>,
-): Uint8Array {
+export function encodeEntries(log: number, entries: readonly unknown[], wanted: Wanted): Uint8Array {
   const out = [`${log}`];
   for (const item of entries) {
     const entry = fields(item);
@@ -97,16 +98,58 @@ export function encodeEntries(
       text(entry._resourceType),
       text(entry.serverIPAddress),
     );
-    pushHeaders(out, request.headers, ignored);
-    pushHeaders(out, response.headers, ignored);
+    pushHeaders(out, request.headers, wanted.ignoredHeaders);
+    pushHeaders(out, response.headers, wanted.ignoredHeaders);
     pushInitiator(out, entry._initiator);
   }
   out.push('');
   return utf8.encode(out.join(SEPARATOR));
 }
 
-/** The entries of a parsed HAR file, or undefined if it is some other JSON. */
-export function entriesOf(file: unknown): unknown[] | undefined {
+/** Returns undefined for what is not JSON. The parser's own message is dropped, as it quotes the file. */
+function parse(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+function entriesOf(file: unknown): unknown[] | undefined {
   const { entries } = fields(fields(file).log);
   return Array.isArray(entries) ? entries : undefined;
+}
+
+/** Thrown for a text that is no HAR file. The core has the words for why. */
+export class NotHar extends Error {
+  constructor(readonly isJson: boolean) {
+    super('not a HAR file');
+  }
+}
+
+/**
+ * Parses a HAR file's entries a piece at a time, so that the core reads one piece while the next is
+ * parsed, the page stays responsive, and the whole tree is never in memory. A piece ends where an
+ * object starts with the first entry's first key. A wrong guess does not parse, and the rest is then
+ * taken whole.
+ */
+export function* parseHar(har: string): Generator<unknown[]> {
+  const opening = /"entries"\s*:\s*\[\s*(?=\{\s*("\w+"))/.exec(har);
+  const head = opening ? har.slice(0, opening.index + opening[0].length) : '';
+  let from = head.length;
+  if (opening && entriesOf(parse(`${head}]}}`))?.length === 0) {
+    const boundary = new RegExp(`\\}\\s*,(?=\\s*\\{\\s*${opening[1]})`, 'g');
+    for (;;) {
+      boundary.lastIndex = from + PIECE_LENGTH;
+      const end = boundary.exec(har);
+      const piece = end && parse(`[${har.slice(from, end.index + 1)}]`);
+      if (!Array.isArray(piece)) break;
+      from = boundary.lastIndex;
+      yield piece;
+    }
+  }
+  const file = parse(head + har.slice(from));
+  const rest = entriesOf(file);
+  if (!rest) throw new NotHar(file !== undefined);
+  yield rest;
 }

@@ -1,4 +1,4 @@
-import { encodeEntries, entriesOf } from './har.ts';
+import { encodeEntries, NotHar, parseHar, type Wanted } from './har.ts';
 import type { Added, Counts, Detail, Filter, Opened, Replay, Report, Row } from './types.ts';
 
 /** A way to reach the core, in a worker or not. It sends a Uint8Array as it is, and all else as JSON. */
@@ -6,9 +6,8 @@ export interface Core {
   call<Result>(name: string, input: unknown): Promise<Result>;
 }
 
-/** The first batch is small, because its answer tells which headers to leave out of the rest. */
-const FIRST_BATCH = 50;
-const BATCH = 1000;
+const BATCH = 500;
+const MAX_UNANSWERED = 4;
 /** How much of the start of an unreadable file the core sees, to say what is wrong with it. */
 const GLIMPSE = 64;
 
@@ -16,12 +15,15 @@ const GLIMPSE = 64;
 export class TrafficLog {
   readonly #core: Core;
   readonly #ignored = new Set<string>();
+  readonly #wanted: Wanted;
   readonly limits: Opened;
   counts: Counts = { entries: 0, skipped: 0, local: 0, dropped: 0, kept: 0, refused: 0, cached: 0, with_limits: 0 };
 
   private constructor(core: Core, limits: Opened) {
     this.#core = core;
     this.limits = limits;
+    const bodyMarker = new RegExp(limits.body_markers.join('|'));
+    this.#wanted = { maxBodyLength: limits.max_body_length, bodyMarker, ignoredHeaders: this.#ignored };
   }
 
   /** An empty log for a live capture. To clear one, close it and open another. */
@@ -33,7 +35,7 @@ export class TrafficLog {
   static async fromHar(core: Core, har: Blob | string): Promise<TrafficLog> {
     const log = new TrafficLog(core, await core.call<Opened>('traffic.open', { live: false }));
     try {
-      await log.add(await log.#parse(har));
+      await log.#read(har);
       return log;
     } catch (error) {
       await log.close();
@@ -45,20 +47,8 @@ export class TrafficLog {
    * Adds HAR entries in any order, each once. For a DevTools entry, first put what `getContent`
    * gives into `response.content.text` (and `encoding`) where `wantsBody` says so.
    */
-  async add(entries: readonly unknown[]): Promise<Counts> {
-    // One batch is encoded while the core reads the one before.
-    let reading: Promise<void> | undefined;
-    for (let start = 0; start < entries.length; ) {
-      const first = this.#ignored.size === 0 && start === 0;
-      const batch = entries.slice(start, start + (first ? FIRST_BATCH : BATCH));
-      const bytes = encodeEntries(this.limits.log, batch, this.limits, this.#ignored);
-      await reading;
-      reading = this.#send(bytes);
-      if (first) await reading;
-      start += batch.length;
-    }
-    await reading;
-    return this.counts;
+  add(entries: readonly unknown[]): Promise<Counts> {
+    return this.#addAll([entries]);
   }
 
   /** Starts the log and its counts again from a moment, as a reload does. Ids are not used twice. */
@@ -114,17 +104,33 @@ export class TrafficLog {
     this.counts = counts;
   }
 
-  async #parse(har: Blob | string): Promise<unknown[]> {
+  /** Later batches are parsed and encoded while the core reads earlier ones. */
+  async #addAll(pieces: Iterable<readonly unknown[]>): Promise<Counts> {
+    const reading: Promise<void>[] = [];
+    try {
+      for (const entries of pieces) {
+        for (let start = 0; start < entries.length; start += BATCH) {
+          const sent = this.#send(encodeEntries(this.limits.log, entries.slice(start, start + BATCH), this.#wanted));
+          // The first answer tells which headers to leave out of the rest.
+          if (reading.push(sent) > MAX_UNANSWERED || this.counts.entries === 0) await reading.shift();
+        }
+      }
+      await Promise.all(reading);
+    } finally {
+      await Promise.allSettled(reading);
+    }
+    return this.counts;
+  }
+
+  async #read(har: Blob | string): Promise<void> {
     const size = typeof har === 'string' ? har.length : har.size;
     if (size > this.limits.max_file_bytes) return this.#call('refuse', { size });
     const text = typeof har === 'string' ? har.replace(/^\ufeff/, '') : await har.text();
-    let file: unknown;
     try {
-      file = JSON.parse(text);
-    } catch {
-      // The parser's own message quotes the file, which may hold credentials.
+      await this.#addAll(parseHar(text));
+    } catch (error) {
+      if (!(error instanceof NotHar)) throw error;
+      await this.#call('refuse', { size, head: text.trimStart().slice(0, GLIMPSE), json: error.isJson });
     }
-    const glimpse = { size, head: text.trimStart().slice(0, GLIMPSE), json: file !== undefined };
-    return entriesOf(file) ?? this.#call('refuse', glimpse);
   }
 }

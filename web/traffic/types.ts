@@ -18,7 +18,7 @@ export interface Opened {
   max_rows: number;
   /** A body is cut to this length. */
   max_body_length: number;
-  /** The body of a success matters only if it fits that length and holds one of these. */
+  /** The body of a success matters only if it fits that length and holds one of these plain words. */
   body_markers: string[];
 }
 
