@@ -100,8 +100,7 @@ const MaxBodyLength = 8192
 
 // BodyMarkers are the words by which a successful response's body may speak of a limit.
 var BodyMarkers = []string{
-	"RATE_LIMIT", "RATELIMIT", "THROTTLED", "throttleStatus", "MAX_COST_EXCEEDED", "daily_usage", "ratelimited",
-	"OVER_QUERY_LIMIT", "OVER_DAILY_LIMIT", "quota_remaining", "RESOURCE_EXHAUSTED", "rate limit", "Rate limit",
+	`"error`, `_usage"`, ":429", "throttleStatus", "grpc-status", "quota_", "_LIMIT", "rate limit", "Rate limit",
 }
 
 // WantedBody is the start of an error's body, or the whole of a short one that has a marker.

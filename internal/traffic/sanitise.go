@@ -4,10 +4,8 @@ import (
 	"hash/maphash"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"ratescope/internal/capture"
-	"ratescope/internal/diagnosis"
 	"ratescope/internal/har"
 	"ratescope/internal/reader"
 	"ratescope/internal/redact"
@@ -23,7 +21,7 @@ const (
 )
 
 // role is what a header is to the log, on a request or on a response.
-type role uint8
+type role uint16
 
 const (
 	// These are hashed.
@@ -37,7 +35,11 @@ const (
 	// These are kept, masked.
 	isKept
 	statesLimit
+	mayStateLimit
 )
+
+// everydayHeaders are no reason to read a successful response.
+var everydayHeaders = []string{"date", "age", "via", "server", "content-type", "x-cache", "cf-cache-status"}
 
 type headerName struct {
 	text string
@@ -135,8 +137,10 @@ func (s *sanitiser) header(name string) headerName {
 		known.role = isKept | statesLimit
 	case redact.IsSecretName(plain) && plain != "set-cookie":
 		known.role = holdsSecret
-	case reader.KeepsHeader(plain):
+	case reader.KeepsHeader(plain) && (isOneOf(plain, everydayHeaders) || strings.HasPrefix(plain, "access-control-")):
 		known.role = isKept
+	case reader.KeepsHeader(plain):
+		known.role = isKept | mayStateLimit
 	}
 	known.text = s.name(strings.TrimSpace(name))
 	if len(s.headers) < maxCached && len(name) <= maxNameLength {
@@ -210,70 +214,6 @@ func (s *sanitiser) target(e *har.Entry, credential uint64) *Target {
 	return t
 }
 
-func (s *sanitiser) readResponse(r *Request, e *har.Entry, status int) {
-	r.Facts = diagnosis.Facts{Status: status, Cause: diagnosis.None, Action: diagnosis.Nothing}
-	switch {
-	case e.FromBrowserCache(status, s.givesAddresses):
-		r.Outcome = Cached
-		return
-	case status == 0:
-		r.Outcome = Failed
-		return
-	}
-	body := e.WantedBody(status)
-	telling := status >= 400 || body != ""
-	for _, header := range e.ResponseHeaders {
-		if name := s.header(header[0]); name.role&isKept != 0 && len(s.kept) < maxHeaders {
-			s.kept = append(s.kept, capture.Header{name.text, strings.TrimSpace(header[1])})
-			telling = telling || name.role&statesLimit != 0
-		}
-	}
-	r.Outcome = OK
-	if !telling {
-		return
-	}
-	// The facts come from the text as it was sent, since masking may take a bucket's id for a secret.
-	response := r.Response()
-	response.Headers, response.Body = s.kept, body
-	r.Facts = diagnosis.Assess(response)
-	r.Outcome = outcomeOf(&r.Facts)
-	if r.Facts.Cached {
-		r.Facts.Limits = nil
-	}
-	s.keepResponse(r, body)
-}
-
-func outcomeOf(facts *diagnosis.Facts) Outcome {
-	// nginx and other gateways refuse with a bare 503.
-	shed := facts.Cause == diagnosis.Overload && (facts.Status == 503 || facts.Status == 529)
-	switch {
-	case facts.Cause.IsLimit() || facts.Status == 429 || shed:
-		return Refused
-	case facts.Status >= 400:
-		return Error
-	case facts.Cached:
-		return Cached
-	}
-	return OK
-}
-
-func (s *sanitiser) keepResponse(r *Request, body string) {
-	r.Headers = make([]capture.Header, len(s.kept))
-	for i, header := range s.kept {
-		r.Headers[i] = capture.Header{header[0], s.mask(header[1], maxValueLength)}
-	}
-	r.LimitNames = make([]uint64, len(r.Facts.Limits))
-	for i := range r.Facts.Limits {
-		limit := &r.Facts.Limits[i]
-		r.LimitNames[i] = Mix(s.hash(limit.Name), s.hash(limit.Unit))
-		limit.Name, limit.Unit = s.mask(limit.Name, maxNameLength), s.mask(limit.Unit, maxNameLength)
-	}
-	// Other errors' bodies say nothing of limits, and are the likeliest to repeat what was sent.
-	if cause := r.Facts.Cause; cause != diagnosis.Other && cause != diagnosis.Auth || r.Outcome == Refused {
-		r.Body = s.mask(body, har.MaxBodyLength)
-	}
-}
-
 // initiator names the innermost frame that is not a library's.
 func (s *sanitiser) initiator(frames []har.Frame) string {
 	if len(frames) == 0 {
@@ -301,82 +241,4 @@ func (s *sanitiser) initiator(frames []har.Frame) string {
 	name := s.mask(place, maxNameLength)
 	s.remember(key, name)
 	return name
-}
-
-// withoutSecrets masks the request's own keys, whatever they look like and wherever they are repeated.
-func (s *sanitiser) withoutSecrets(text string) string {
-	for _, secret := range s.secrets {
-		if len(secret) >= minSecretLength && len(secret) <= len(text) {
-			text = strings.ReplaceAll(text, secret, redact.Mask)
-		}
-	}
-	return text
-}
-
-// mask returns text without its secrets, in memory of its own.
-func (s *sanitiser) mask(text string, maxLength int) string {
-	if text == "" {
-		return ""
-	}
-	text = s.withoutSecrets(text)
-	if len(text) <= 13 && isDigits(text) {
-		return strings.Clone(text)
-	}
-	key := Mix(s.hash(text), uint64(maxLength))
-	masked, found := s.masked[key]
-	if !found {
-		masked = plainText(redact.Text(text), maxLength)
-		s.remember(key, masked)
-	}
-	return masked
-}
-
-func (s *sanitiser) remember(key uint64, masked string) {
-	if len(s.masked) >= maxCached {
-		clear(s.masked)
-	}
-	s.masked[key] = masked
-}
-
-func isDigits(text string) bool {
-	for i := range len(text) {
-		if text[i] < '0' || text[i] > '9' {
-			return false
-		}
-	}
-	return true
-}
-
-// name returns one shared copy of a short text that is no secret.
-func (s *sanitiser) name(text string) string {
-	name, found := s.names[text]
-	if !found {
-		if len(s.names) >= maxCached {
-			clear(s.names)
-		}
-		name = plainText(text, maxNameLength)
-		s.names[name] = name
-	}
-	return name
-}
-
-// plainText copies text, so that it does not hold the raw entry in memory. It cuts it to a length, and
-// replaces control characters and direction overrides. Only bodies keep their line breaks.
-func plainText(text string, maxLength int) string {
-	if len(text) > maxLength {
-		text = strings.ToValidUTF8(text[:maxLength], "") + "…"
-	}
-	for i := range len(text) {
-		if text[i] < ' ' || text[i] > '~' {
-			text = strings.Map(func(r rune) rune {
-				isLayout := maxLength == har.MaxBodyLength && (r == '\n' || r == '\r' || r == '\t')
-				if !isLayout && (unicode.IsControl(r) || r >= 0x202a && r <= 0x202e || r >= 0x2066 && r <= 0x2069) {
-					return unicode.ReplacementChar
-				}
-				return r
-			}, text)
-			break
-		}
-	}
-	return strings.Clone(text)
 }

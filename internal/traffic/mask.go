@@ -1,0 +1,87 @@
+package traffic
+
+import (
+	"strings"
+	"unicode"
+
+	"ratescope/internal/har"
+	"ratescope/internal/redact"
+)
+
+// withoutSecrets masks the request's own keys, whatever they look like and wherever they are repeated.
+func (s *sanitiser) withoutSecrets(text string) string {
+	for _, secret := range s.secrets {
+		if len(secret) >= minSecretLength && len(secret) <= len(text) {
+			text = strings.ReplaceAll(text, secret, redact.Mask)
+		}
+	}
+	return text
+}
+
+// mask returns text without its secrets, in memory of its own.
+func (s *sanitiser) mask(text string, maxLength int) string {
+	if text == "" {
+		return ""
+	}
+	text = s.withoutSecrets(text)
+	if len(text) <= 13 && isDigits(text) {
+		return strings.Clone(text)
+	}
+	key := Mix(s.hash(text), uint64(maxLength))
+	masked, found := s.masked[key]
+	if !found {
+		masked = plainText(redact.Text(text), maxLength)
+		s.remember(key, masked)
+	}
+	return masked
+}
+
+func (s *sanitiser) remember(key uint64, masked string) {
+	if len(s.masked) >= maxCached {
+		clear(s.masked)
+	}
+	s.masked[key] = masked
+}
+
+func isDigits(text string) bool {
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			return false
+		}
+	}
+	return true
+}
+
+// name returns one shared copy of a short text that is no secret.
+func (s *sanitiser) name(text string) string {
+	name, found := s.names[text]
+	if !found {
+		if len(s.names) >= maxCached {
+			clear(s.names)
+		}
+		name = plainText(text, maxNameLength)
+		s.names[name] = name
+	}
+	return name
+}
+
+// plainText copies text, so that it does not hold the raw entry in memory. It cuts it to a length, and
+// replaces control characters and direction overrides. Only bodies keep their line breaks.
+func plainText(text string, maxLength int) string {
+	if len(text) > maxLength {
+		text = strings.ToValidUTF8(text[:maxLength], "") + "…"
+	}
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			text = strings.Map(func(r rune) rune {
+				isLayout := maxLength == har.MaxBodyLength && (r == '\n' || r == '\r' || r == '\t')
+				if !isLayout && (unicode.IsControl(r) || r >= 0x202a && r <= 0x202e || r >= 0x2066 && r <= 0x2069) {
+					return unicode.ReplacementChar
+				}
+				return r
+			}, text)
+			break
+		}
+	}
+	return strings.Clone(text)
+}
