@@ -7,15 +7,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ratescope/internal/figure"
 	"ratescope/internal/message"
+	"ratescope/internal/scenario"
 	"ratescope/internal/sim"
 	"ratescope/playground/presets"
+	"ratescope/templates"
 )
 
 func init() { commands = append(commands, newSimulate) }
 
 func newSimulate() *cobra.Command {
-	var asJSON, listAttempts bool
+	var asJSON, listAttempts, asSVG bool
+	var width int
 	cmd := &cobra.Command{
 		Use:               "simulate FILE|PRESET",
 		Short:             "Run a scenario's clients against each of its servers",
@@ -26,6 +30,9 @@ func newSimulate() *cobra.Command {
 			s, warnings, err := readScenario(cmd, args[0])
 			if err != nil {
 				return err
+			}
+			if asSVG {
+				return printSVG(cmd, s, width)
 			}
 			report, err := sim.Simulate(s, listAttempts)
 			if err != nil {
@@ -43,7 +50,19 @@ func newSimulate() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&listAttempts, "attempts", false, "list every request with its response")
+	cmd.Flags().BoolVar(&asSVG, "svg", false, "print the figure as an SVG file")
+	cmd.Flags().IntVar(&width, "width", 760, "the figure's width in pixels, from 240 to 4000")
+	cmd.MarkFlagsMutuallyExclusive("svg", "json")
+	cmd.MarkFlagsMutuallyExclusive("svg", "attempts")
 	return cmd
+}
+
+func printSVG(cmd *cobra.Command, s scenario.Scenario, width int) error {
+	drawn, err := figure.Draw(s, figure.View{Width: width})
+	if err != nil {
+		return err
+	}
+	return templates.Poster(drawn.Poster()).Render(cmd.Context(), cmd.OutOrStdout())
 }
 
 func describeRun(run *sim.Result) string {

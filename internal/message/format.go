@@ -62,7 +62,9 @@ func Number(n float64) string {
 // Duration writes seconds in at most two units: "250 ms", "12.5 s", "1 min 30 s", "14 h", "2 d 3 h".
 func Duration(seconds float64) string {
 	switch {
-	case seconds > 0 && seconds < 1:
+	case seconds >= 0.1 && seconds < 0.9995:
+		return Number(math.Round(seconds*1000)) + " ms"
+	case seconds > 0 && seconds < 0.1:
 		return Number(math.Round(seconds*1e5)/100) + " ms"
 	case seconds < 60:
 		return Number(math.Round(seconds*100)/100) + " s"

@@ -11,12 +11,16 @@ func (r *Run) sentences(result *Result) []message.Message {
 	if result.Summary.Jobs == 0 {
 		return []message.Message{message.New("run.no_traffic")}
 	}
-	sentences := []message.Message{outcomeSentence(&result.Summary), refusalSentence(result)}
+	var sentences []message.Message
+	if peak := result.Peak; peak != nil && len(result.Limits) == 1 {
+		sentences = append(sentences, r.peakSentence(peak, result.Burst))
+	}
+	sentences = append(sentences, outcomeSentence(&result.Summary), refusalSentence(result))
+	if stall := result.Summary.LongestStallMs; result.Summary.Refused > 0 && stall >= 1000 {
+		sentences = append(sentences, message.New("run.stall", "stall", stall/1000))
+	}
 	if result.Summary.Errors > 0 {
 		sentences = append(sentences, message.New("run.errors", "errors", result.Summary.Errors))
-	}
-	if peak := result.Peak; peak != nil {
-		sentences = append(sentences, r.peakSentence(peak, result.Burst))
 	}
 	if money := result.Money; money != nil && (money.PaidRequests > 0 || money.Spent > 0) {
 		sentences = append(sentences, r.moneySentences(money)...)
@@ -39,9 +43,6 @@ func refusalSentence(result *Result) message.Message {
 	if summary.Refused == 0 {
 		return message.New("run.none_refused")
 	}
-	if len(result.Limits) == 1 {
-		return message.New("run.refused", "refused", summary.Refused, "attempts", summary.Attempts)
-	}
 	binding := result.Limits[0]
 	for _, limit := range result.Limits {
 		if limit.Refused > binding.Refused {
@@ -49,7 +50,9 @@ func refusalSentence(result *Result) message.Message {
 		}
 	}
 	code := "run.refused_mostly_by"
-	if binding.Refused == summary.Refused {
+	if len(result.Limits) == 1 {
+		code = "run.refused"
+	} else if binding.Refused == summary.Refused {
 		code = "run.refused_all_by"
 	}
 	return message.New(code, "refused", summary.Refused, "attempts", summary.Attempts, "most", binding.Refused, "limit", binding.Title)
@@ -68,8 +71,12 @@ func (r *Run) peakSentence(peak, burst *Peak) message.Message {
 			code = "run.peak_window"
 		}
 	}
-	return message.New(code,
+	sentence := message.New(code,
 		"peak", peak.Admitted, "period", peak.SpanMs/1000, "burst", burst.Admitted, "instant", burst.SpanMs/1000)
+	if len(r.meters) > 1 {
+		return message.New("run.peak_busiest", "peak", sentence)
+	}
+	return sentence
 }
 
 func (r *Run) moneySentences(money *Money) []message.Message {

@@ -1,0 +1,193 @@
+package figure
+
+import (
+	"math"
+	"time"
+
+	"ratescope/internal/limiter"
+	"ratescope/internal/policy"
+	"ratescope/internal/sim"
+)
+
+// maxMarks is the most requests that a panel draws one by one. Past it they become bars.
+const maxMarks = 1200
+
+// deepestZoom is a view so short that no zooming would part its requests, so the first are drawn anyway.
+const deepestZoom = int64(2 * time.Millisecond)
+
+// Kind is how an attempt is drawn.
+type Kind uint8
+
+// Failed is any failure that no limit caused.
+const (
+	Admitted Kind = iota
+	Retried
+	Refused
+	Failed
+	kinds
+)
+
+func kindOf(a *sim.Attempt) Kind {
+	switch {
+	case a.Outcome == policy.Refused:
+		return Refused
+	case !a.Outcome.Succeeded():
+		return Failed
+	case a.Try > 1:
+		return Retried
+	}
+	return Admitted
+}
+
+// Mark is one request.
+type Mark struct {
+	AtMs   float64 `json:"at_ms"`
+	Kind   Kind    `json:"kind"`
+	Member int     `json:"member"`
+	Job    int64   `json:"job"`
+	Try    int64   `json:"try"`
+	X      int     `json:"x"`
+	Y      int     `json:"y"`
+}
+
+// bin is a slice of the visible time.
+type bin struct {
+	counts        [kinds]int64
+	busiestSecond int64
+}
+
+// track follows one limit. With several scope keys it shows the budget that has least left.
+type track struct {
+	rule    *policy.Rule
+	budgets []*policy.Budget
+	// lowest and last are the least and the final level in each bin.
+	lowest, last []float64
+	// windowEnds are kept only for windows that requests open.
+	windowEnds []int64
+}
+
+// recorder watches a run and keeps the visible part in a fixed number of bins.
+type recorder struct {
+	run      *sim.Run
+	from, to int64
+	bins     []bin
+	// current is the bin being filled, and currentEnd its end.
+	current    int
+	currentEnd int64
+	tracks     []track
+	marks      []Mark
+	visible    int
+
+	second, inSecond int64
+	members          map[int]bool
+	states           map[*limiter.State]bool
+	hand             *hand
+}
+
+func newRecorder(run *sim.Run, from, to int64, bins int) *recorder {
+	r := &recorder{run: run, from: from, to: to, bins: make([]bin, bins), members: map[int]bool{}, states: map[*limiter.State]bool{}}
+	r.currentEnd = r.binEnd(0)
+	for i := range run.Policy.Rules {
+		t := track{rule: &run.Policy.Rules[i], lowest: make([]float64, bins), last: make([]float64, bins)}
+		for bin := range t.lowest {
+			t.lowest[bin] = math.MaxFloat64
+		}
+		r.tracks = append(r.tracks, t)
+	}
+	return r
+}
+
+func (r *recorder) binEnd(index int) int64 {
+	span, count, n := r.to-r.from, int64(len(r.bins)), int64(index+1)
+	return r.from + span/count*n + span%count*n/count
+}
+
+func level(budget *policy.Budget, at int64) float64 {
+	if bucket, isBucket := budget.Limiter.(*limiter.Bucket); isBucket {
+		return bucket.Tokens(budget.State, at)
+	}
+	return float64(budget.Level(at).Remaining)
+}
+
+// Approach closes every bin that ends by now.
+func (r *recorder) Approach(now int64) {
+	for r.current < len(r.bins) && r.currentEnd <= now {
+		for i := range r.tracks {
+			t := &r.tracks[i]
+			least := float64(t.rule.Limiter.Capacity())
+			for _, budget := range t.budgets {
+				least = min(least, level(budget, r.currentEnd-1))
+			}
+			t.last[r.current], t.lowest[r.current] = least, min(least, t.lowest[r.current])
+		}
+		r.current++
+		r.currentEnd = r.binEnd(r.current)
+	}
+}
+
+func (r *recorder) Attempt(a *sim.Attempt) {
+	budgets := a.Binding().Budgets
+	if !r.members[a.Member] {
+		r.follow(a.Member, budgets)
+	}
+	if r.hand != nil {
+		r.hand.watch(a, r.run.Start)
+	}
+	if second := a.At / int64(time.Second); second != r.second {
+		r.second, r.inSecond = second, 0
+	}
+	r.inSecond++
+	for i := range budgets {
+		r.noteWindow(&budgets[i])
+	}
+	if a.At < r.from || a.At >= r.to {
+		return
+	}
+	kind, bin := kindOf(a), &r.bins[r.current]
+	bin.counts[kind]++
+	bin.busiestSecond = max(bin.busiestSecond, r.inSecond)
+	for i := range budgets {
+		lowest := &r.tracks[budgets[i].Index].lowest[r.current]
+		*lowest = min(*lowest, level(&budgets[i], a.At))
+	}
+	if r.visible++; r.visible <= maxMarks {
+		r.marks = append(r.marks, Mark{AtMs: float64(a.At-r.run.Start) / 1e6, Kind: kind, Member: a.Member, Job: a.Job, Try: a.Try})
+	}
+}
+
+func (r *recorder) follow(member int, budgets []policy.Budget) {
+	r.members[member] = true
+	for i := range budgets {
+		if budget := &budgets[i]; !r.states[budget.State] {
+			r.states[budget.State] = true
+			r.tracks[budget.Index].budgets = append(r.tracks[budget.Index].budgets, budget)
+		}
+	}
+}
+
+func (r *recorder) noteWindow(budget *policy.Budget) {
+	t, end := &r.tracks[budget.Index], budget.State.Until
+	if t.rule.Anchor != "first_request" || end <= r.from || end >= r.to || len(t.windowEnds) > len(r.bins) {
+		return
+	}
+	if len(t.windowEnds) == 0 || t.windowEnds[len(t.windowEnds)-1] != end {
+		t.windowEnds = append(t.windowEnds, end)
+	}
+}
+
+// boundaries lists the visible window ends, or none where they would be too many or differ between keys.
+func (r *recorder) boundaries(t *track) []int64 {
+	ends, most := t.windowEnds, len(r.bins)/5
+	if t.rule.Anchor == "clock" || t.rule.Algorithm == "calendar" {
+		schedule := policy.ScheduleOf(t.rule.Limit)
+		for end := schedule(r.from); end < r.to && len(ends) <= most; end = schedule(end) {
+			ends = append(ends, end)
+		}
+	} else if len(t.budgets) > 1 {
+		return nil
+	}
+	if len(ends) > most {
+		return nil
+	}
+	return ends
+}

@@ -1,0 +1,92 @@
+package figure
+
+import (
+	"time"
+
+	"ratescope/internal/message"
+)
+
+// longView is where a bar starts to span several seconds, and so could hide a spike.
+const longView = int64(15 * time.Minute)
+
+const trackTitleHeight = 18.0
+
+// openTrack titles the next track and returns its top.
+func (p *painter) openTrack(class string, title message.Message, height float64) (top float64) {
+	top = p.bottom + trackTitleHeight
+	p.bottom = top + height
+	p.scene.write(class, p.left, top-5, title)
+	return top
+}
+
+func (p *painter) paintBusiestSecond(most int64) {
+	const height = 28
+	p.openTrack("note", message.New("figure.busiest_second", "most", most), height)
+	var spikes path
+	for i, bin := range p.bins {
+		if bin.busiestSecond > 0 {
+			size := max(float64(bin.busiestSecond)*height/float64(most), 1)
+			spikes.box(p.binX(i), p.bottom-size, p.binX(i+1)-p.binX(i), size)
+		}
+	}
+	p.scene.draw("spike", spikes)
+}
+
+func (p *painter) paintTracks() {
+	height := 44.0
+	if len(p.tracks) > 2 {
+		height = 26
+	}
+	for i := range p.tracks {
+		t, result := &p.tracks[i], p.panel.Result.Limits[i]
+		if len(t.budgets) == 0 && len(p.tracks) > 2 {
+			continue // No request came near this limit.
+		}
+		class, title := "note", message.New("figure.left", "limit", result.Title)
+		if len(t.budgets) > 1 {
+			title = message.New("figure.least_left", "limit", result.Title)
+		}
+		if result.Refused > 0 && len(p.tracks) > 1 {
+			class, title = "binding", message.New("figure.binding", "track", title, "refused", result.Refused)
+		}
+		top := p.openTrack(class, title, height)
+		p.paintLevel(t, top, height)
+		var lines path
+		for _, end := range p.boundaries(t) {
+			lines.line(p.x(end), top, p.x(end), p.bottom)
+			if i == 0 {
+				lines.line(p.x(end), laneTop, p.x(end), laneBottom)
+			}
+		}
+		p.scene.draw("boundary", lines)
+	}
+}
+
+func (p *painter) paintLevel(t *track, top, height float64) {
+	gauge := Gauge{Top: int(top), Height: int(height), Capacity: t.rule.Limiter.Capacity(), Tenths: make([]int64, len(t.last))}
+	y := func(level float64) float64 { return top + height - level*height/float64(gauge.Capacity) }
+	var line, frame path
+	line.add('M', p.left, y(t.lowest[0]))
+	previous := t.lowest[0]
+	for i, last := range t.last {
+		gauge.Tenths[i] = int64(last * 10)
+		if t.lowest[i] == previous && last == previous {
+			continue
+		}
+		line.add('L', p.binX(i), y(previous))
+		if t.lowest[i] < last {
+			line.add('L', p.binX(i)+1, y(t.lowest[i]))
+		}
+		line.add('L', p.binX(i+1), y(last))
+		previous = last
+	}
+	line.add('H', p.right)
+	area := append(path(nil), line...)
+	area.add('V', top+height)
+	area.add('H', p.left)
+	frame.box(p.left, top, p.right-p.left, height)
+	p.scene.draw("track", frame)
+	p.scene.draw("level-area", area)
+	p.scene.draw("level", line)
+	p.panel.Gauges = append(p.panel.Gauges, gauge)
+}
