@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/a-h/templ"
+
 	"ratescope/templates"
 )
 
@@ -60,9 +62,23 @@ func renderPages(b *build) error {
 		if folder.name != "home" {
 			page.Root = "../"
 		}
-		if err := renderFile(filepath.Join(siteDir, folder.path()), templates.App(page, folder.name)); err != nil {
+		content, err := pageContent(page, folder.name)
+		if err != nil {
+			return err
+		}
+		if err := renderFile(filepath.Join(siteDir, folder.path()), content); err != nil {
 			return err
 		}
 	}
 	return copyFile("playground/icon.svg", filepath.Join(siteDir, "icon.svg"))
+}
+
+func pageContent(page templates.Page, name string) (templ.Component, error) {
+	switch name {
+	case "home":
+		return homePage(page)
+	case "guide":
+		return guidePages(page)
+	}
+	return templates.App(page, name), nil
 }

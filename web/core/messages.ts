@@ -66,7 +66,8 @@ export class Voice {
   duration(seconds: number): string {
     const index = seconds <= 0 ? 3 : units.findIndex(([, , size]) => seconds >= size || size < 1);
     const [large, small] = units.slice(index) as [Unit, Unit];
-    if (large[2] <= 1) return this.#amount(Math.round((seconds / large[2]) * 100) / 100, large);
+    const precision = seconds >= 0.1 && seconds < 1 ? 1 : 100;
+    if (large[2] <= 1) return this.#amount(Math.round((seconds / large[2]) * precision) / precision, large);
     const [count, perLarge] = [Math.round(seconds / small[2]), large[2] / small[2]];
     const whole = this.#amount(Math.floor(count / perLarge), large);
     return count % perLarge ? `${whole} ${this.#amount(count % perLarge, small)}` : whole;

@@ -1,0 +1,84 @@
+import type { ReactiveController, ReactiveControllerHost } from 'lit';
+import type { Message } from './messages.ts';
+import { CoreError } from './protocol.ts';
+import { runTask } from './tasks.ts';
+
+export function messageOf(cause: unknown): Message {
+  if (cause instanceof CoreError) return cause.detail;
+  const { name, message } = cause as Error;
+  return { code: 'core.error', params: { detail: message, name }, message };
+}
+
+/** Keeps a component showing the newest result of one task. Requests made meanwhile are dropped, all but the last. */
+export class Runner<Result> implements ReactiveController {
+  /** The last result that worked. */
+  value?: Result;
+  error?: Message;
+  /** Set only while a run takes more than one step. */
+  progress?: number;
+  busy = false;
+  cancelled = false;
+
+  #next?: object;
+  #last?: object;
+  #abort = new AbortController();
+
+  constructor(
+    private readonly host: ReactiveControllerHost,
+    private readonly name: string,
+    private readonly onSettled: () => void = () => {},
+  ) {
+    host.addController(this);
+  }
+
+  run(input: object): void {
+    this.#next = this.#last = input;
+    this.cancelled = false;
+    this.#abort.abort();
+    if (!this.busy) void this.#drain();
+  }
+
+  again(): void {
+    if (this.#last) this.run(this.#last);
+  }
+
+  cancel(): void {
+    this.cancelled = this.busy;
+    this.#next = undefined;
+    this.#abort.abort();
+  }
+
+  hostDisconnected(): void {
+    this.cancel();
+  }
+
+  async #drain(): Promise<void> {
+    this.busy = true;
+    for (let input = this.#next; input; input = this.#next) {
+      this.#next = undefined;
+      await this.#attempt(input);
+      // The core restarts itself after a crash, so one more try usually hides it.
+      if (this.error?.code === 'core.crashed' && !this.#next) await this.#attempt(input);
+      this.host.requestUpdate();
+    }
+    this.busy = false;
+    this.progress = undefined;
+    this.host.requestUpdate();
+    this.onSettled();
+  }
+
+  async #attempt(input: object): Promise<void> {
+    this.#abort = new AbortController();
+    const { signal } = this.#abort;
+    const onProgress = (share: number): void => {
+      this.progress = share;
+      this.host.requestUpdate();
+    };
+    try {
+      this.value = await runTask<Result>(this.name, input, { signal, onProgress });
+      this.error = undefined;
+    } catch (cause) {
+      this.error = signal.aborted ? undefined : messageOf(cause);
+    }
+  }
+}

@@ -1,0 +1,290 @@
+import { html, LitElement, nothing, type PropertyValues, type TemplateResult, unsafeCSS } from 'lit';
+import { customElement, property, query, state } from 'lit/decorators.js';
+import { guard } from 'lit/directives/guard.js';
+import figureTemplates from '../../internal/message/catalogue/figure.json';
+import { core } from '../core/client.ts';
+import { addTemplates, english, type Message, type Voice } from '../core/messages.ts';
+import { messageOf, Runner } from '../core/runner.ts';
+import { type Scenario, withValue } from '../scenario.ts';
+import { controlStyles } from '../styles.ts';
+import './chart.ts';
+import { iconButton } from './icons.ts';
+import './job.ts';
+import './knobs.ts';
+import { Playback } from './playback.ts';
+import playerCss from './player.css';
+import { progressOf } from './progress.ts';
+import { drawShape, sceneStyles } from './scene.ts';
+import { panelTable } from './table.ts';
+import type { Figure, Knob, Mark, Panel, Selection, Span } from './types.ts';
+
+addTemplates(figureTemplates);
+
+/** The parts that a page may leave out. `advice` adds the sentences about pace and quota increases. */
+export type Control = 'play' | 'zoom' | 'send' | 'sliders' | 'table' | 'advice';
+
+type Part = TemplateResult | typeof nothing;
+
+/**
+ * A scenario's live figure with its controls.
+ * It reports `edit` when a control changes its scenario, and `settle` when a run has ended, well or not.
+ */
+@customElement('rs-player')
+export class Player extends LitElement {
+  @property({ attribute: false }) scenario?: Scenario;
+  /** A figure drawn ahead of time, shown until the core has drawn its own. */
+  @property({ attribute: false }) preview?: Figure;
+  @property({ attribute: false }) controls: Control[] = ['play', 'zoom', 'send', 'sliders', 'table'];
+  @property({ attribute: false }) voice: Voice = english;
+  @property({ type: Boolean }) autoplay = false;
+  @state() private width = 0;
+  @state() private zoomed?: Span;
+  @state() private selection?: Selection;
+  @state() private tableOpen = false;
+  @query('.charts') private charts!: HTMLElement;
+
+  readonly #playback = new Playback(this);
+  readonly #run = new Runner<Figure>(this, 'figure', () => this.dispatchEvent(new Event('settle')));
+  readonly #resizes = new ResizeObserver(() => requestAnimationFrame(() => this.#measure()));
+  /** Edits wait their turn, so that quick presses of Send all count. */
+  #edits: Promise<void> = Promise.resolve();
+
+  static override styles = [controlStyles, sceneStyles, unsafeCSS(playerCss)];
+
+  get figure(): Figure | undefined {
+    return this.#run.value ?? this.preview;
+  }
+
+  get error(): Message | undefined {
+    return this.#run.error;
+  }
+
+  /** Forgets the zoom and the playhead, for a scenario that has nothing to do with the last. */
+  rewind(): void {
+    this.zoomed = undefined;
+    this.#playback.set(this.#playback.playing, 0);
+  }
+
+  /** Sends a request at the playhead if this is Space, pressed where it has no other meaning. */
+  sendOnSpace(event: KeyboardEvent): void {
+    const target = event.composedPath()[0] as Element;
+    if (event.key !== ' ' || event.defaultPrevented || !this.#has('send')) return;
+    if (target.matches('button, summary, select, textarea, input:not([type=range])')) return;
+    event.preventDefault();
+    this.#editInCore('scenario.send');
+  }
+
+  override connectedCallback(): void {
+    super.connectedCallback();
+    this.#resizes.observe(this);
+    if (this.#run.cancelled) this.#run.again();
+  }
+
+  override disconnectedCallback(): void {
+    super.disconnectedCallback();
+    this.#resizes.disconnect();
+  }
+
+  override firstUpdated(): void {
+    if (this.autoplay && !matchMedia('(prefers-reduced-motion: reduce)').matches) this.#playback.set(true);
+  }
+
+  override willUpdate(changed: PropertyValues): void {
+    if (changed.has('scenario')) this.selection = undefined;
+    if (this.scenario && this.width && ['scenario', 'width', 'zoomed'].some((name) => changed.has(name))) {
+      this.#run.run({ scenario: this.scenario, view: { ...this.zoomed, width: this.width } });
+    }
+    if (this.figure) this.#playback.show(this.figure);
+  }
+
+  override render(): TemplateResult {
+    const { figure } = this;
+    const outdated = this.error || this.#run.cancelled || this.#run.progress !== undefined;
+    return html`<div class="layout">
+      <div class="charts ${outdated ? 'outdated' : ''}" @keydown=${this.sendOnSpace}>
+        ${this.#toolbar()} ${this.#trouble()}
+        ${figure?.panels.map((panel, server) => this.#panel(figure, panel, server))}
+        ${figure && this.#scrubber(figure)}
+        ${guard([figure, this.voice, this.tableOpen, this.controls], () => figure && this.#footer(figure))}
+      </div>
+      <div class="side">${this.#job()}<slot name="side"></slot>${this.#knobs()}<slot name="after-sliders"></slot></div>
+      <div><slot></slot></div>
+    </div>`;
+  }
+
+  #has(control: Control): boolean {
+    return this.controls.includes(control);
+  }
+
+  #measure(): void {
+    // A hidden figure has no width, and keeps its last drawing.
+    this.width = Math.round(this.charts.clientWidth) || this.width;
+  }
+
+  #toolbar(): TemplateResult {
+    const { voice } = this;
+    const { playing, atMs } = this.#playback;
+    const send = html`<button class="primary" title=${voice.label('player.send_hint')}
+        @click=${() => this.#editInCore('scenario.send')}>${voice.label('player.send')}</button>
+      ${
+        this.figure?.panels[0]?.hand
+          ? html`<button @click=${() => this.#editInCore('scenario.unsend')}>${voice.label('player.unsend')}</button>`
+          : nothing
+      }`;
+    const play = html`<span class="row" dir="ltr">
+        ${iconButton('previous', voice, () => this.#step(-1))}
+        ${iconButton(playing ? 'pause' : 'play', voice, () => this.#playback.set(!playing))}
+        ${iconButton('next', voice, () => this.#step(1))}
+      </span>
+      <span class="clock muted">${voice.duration(atMs < 60_000 ? Math.round(atMs / 100) / 10 : atMs / 1000)}</span>`;
+    const zoom = html`${iconButton('zoom_out', voice, () => this.#zoomBy(3))}
+      ${iconButton('zoom_in', voice, () => this.#zoomBy(1 / 3))}
+      ${this.zoomed ? html`<button @click=${() => this.#zoomTo()}>${voice.label('player.whole_run')}</button>` : nothing}`;
+    return html`<div class="toolbar row">
+      ${this.#has('play') ? play : nothing} ${this.#has('zoom') ? zoom : nothing} ${this.#has('send') ? send : nothing}
+      ${progressOf(this.#run, voice)}
+    </div>`;
+  }
+
+  #trouble(): Part {
+    const { error, voice } = this;
+    const again = html`<button @click=${() => this.#run.again()}>${voice.label('player.run_again')}</button>`;
+    if (this.#run.cancelled && !this.#run.busy)
+      return html`<p role="status">${voice.label('player.cancelled')} ${again}</p>`;
+    if (!error) return nothing;
+    return html`<p class="error" role="alert">
+      ${voice.say(error)} ${this.#run.value ? voice.label('player.last_good') : nothing}
+      ${error.code.startsWith('core.') ? again : nothing}
+    </p>`;
+  }
+
+  #panel(figure: Figure, panel: Panel, server: number): TemplateResult {
+    const { voice, selection } = this;
+    const { summary, sentences, advice } = panel.result;
+    const words = (): TemplateResult => html`<div class="heading">
+        <strong>${voice.say(panel.title)}</strong><output>${panel.hand && voice.say(panel.hand)}</output>
+      </div>
+      <p class="sentences">
+        ${[...sentences, ...(this.#has('advice') ? advice : [])].map((text) => html`<span>${voice.say(text)} </span>`)}
+      </p>`;
+    return html`<div data-server=${panel.result.server} data-refused=${summary.refused} data-lost=${summary.lost}>
+      ${guard([panel, voice, this.controls], words)}
+      <rs-chart
+        .figure=${figure}
+        .panel=${panel}
+        .voice=${voice}
+        .playheadMs=${this.#has('play') || this.#has('send') ? this.#playback.atMs : undefined}
+        .selected=${selection?.server === server ? selection : undefined}
+        @pick=${({ detail }: CustomEvent<Mark>) => this.#select({ ...detail, server })}
+        @seek=${({ detail }: CustomEvent<number>) => this.#playback.set(false, detail)}
+        @zoom=${({ detail }: CustomEvent<Span>) => this.#has('zoom') && this.#zoomTo(detail)}
+      ></rs-chart>
+    </div>`;
+  }
+
+  #scrubber({ from_ms, to_ms }: Span): Part {
+    if (!this.#has('play')) return nothing;
+    const { atMs } = this.#playback;
+    const scrub = (event: Event): void =>
+      this.#playback.set(false, from_ms + ((event.target as HTMLInputElement).valueAsNumber / 400) * (to_ms - from_ms));
+    return html`<div dir="ltr"><input class="scrub" type="range" max="400" aria-label=${this.voice.label('player.time')}
+      aria-valuetext=${this.voice.duration(atMs / 1000)}
+      .valueAsNumber=${Math.round(((atMs - from_ms) / (to_ms - from_ms)) * 400)} @input=${scrub} /></div>`;
+  }
+
+  #footer(figure: Figure): TemplateResult {
+    const { voice } = this;
+    const key = (shape: { class: string; path: string }, text: string): TemplateResult =>
+      html`<span><svg viewBox="-6 -6 12 12" aria-hidden="true">${drawShape(shape)}</svg> ${text}</span>`;
+    const drawn = (name: string): boolean =>
+      figure.panels.some(({ scene }) => scene.shapes.some((s) => s.class === name));
+    const toggle = (event: Event): void => {
+      this.tableOpen = (event.target as HTMLDetailsElement).open;
+    };
+    const table = html`<details @toggle=${toggle}>
+      <summary>${voice.label('player.table')}</summary>
+      ${this.tableOpen ? figure.panels.map((panel) => panelTable(figure, panel, voice)) : nothing}
+    </details>`;
+    return html`<div class="legend row">
+        ${figure.legend.map(({ shape, text }) => key(shape, voice.say(text)))}
+        ${drawn('boundary') ? key({ class: 'boundary', path: 'M0-6v15' }, voice.label('player.boundary')) : nothing}
+        ${this.#has('zoom') ? voice.label(figure.panels[0]?.crowded ? 'player.hint_crowded' : 'player.hint') : nothing}
+      </div>
+      ${this.#has('table') ? table : nothing}`;
+  }
+
+  #job(): Part {
+    const { selection } = this;
+    if (!selection) return nothing;
+    const close = (): void => {
+      this.selection = undefined;
+      this.renderRoot.querySelectorAll('rs-chart')[selection.server]?.shadowRoot?.querySelector('div')?.focus();
+    };
+    return html`<rs-job .scenario=${this.scenario} .selection=${selection} .voice=${this.voice}
+      .server=${this.figure?.panels[selection.server]?.title} @close=${close}></rs-job>`;
+  }
+
+  #knobs(): Part {
+    if (!this.#has('sliders') || !this.figure) return nothing;
+    const turn = ({ detail: { paths, value, unit } }: CustomEvent<Knob>): void => {
+      const written = unit ? value + unit : value;
+      if (this.scenario)
+        this.#edit(paths.reduce((scenario, path) => withValue(scenario, path, written), this.scenario));
+    };
+    return html`<rs-knobs .knobs=${this.figure.knobs} .stale=${this.#run.busy} .voice=${this.voice}
+      @turn=${turn} @keydown=${this.sendOnSpace}></rs-knobs>`;
+  }
+
+  #edit(scenario: Scenario): void {
+    this.scenario = scenario;
+    this.dispatchEvent(new Event('edit'));
+  }
+
+  #editInCore(call: string): void {
+    const at_ms = this.#playback.atMs;
+    this.#edits = this.#edits.then(async () => {
+      try {
+        this.#edit(await core.call(call, { scenario: this.scenario, at_ms }));
+      } catch (cause) {
+        this.#run.error = messageOf(cause);
+        this.requestUpdate();
+      }
+    });
+  }
+
+  #select(selection: Selection): void {
+    // A chart left over from an earlier scenario would open the wrong request.
+    if (this.error || this.#run.cancelled) return;
+    this.selection = selection;
+    this.#playback.set(false, selection.at_ms);
+  }
+
+  /** Moves the playhead to the neighbouring request, and the view along once the playhead is at its edge. */
+  #step(direction: 1 | -1): void {
+    if (!this.figure) return;
+    const { from_ms, to_ms, panels } = this.figure;
+    const [{ atMs }, length] = [this.#playback, to_ms - from_ms];
+    const edge = direction > 0 ? to_ms : from_ms;
+    const stops = panels[0]?.crowded
+      ? [atMs + (direction * length) / 20]
+      : panels.flatMap((p) => p.marks.map((m) => m.at_ms));
+    const ahead = [...stops, edge].filter((stop) => (stop - atMs) * direction > 0);
+    if (ahead.length === 0) this.#zoomBy(1);
+    this.#playback.set(false, ahead.sort((a, b) => (a - b) * direction)[0]);
+  }
+
+  #zoomBy(factor: number): void {
+    if (!this.figure) return;
+    const { from_ms, to_ms } = this.zoomed ?? this.figure;
+    const length = Math.max((to_ms - from_ms) * factor, 1);
+    const from = Math.max(Math.min(this.#playback.atMs - length / 2, this.figure.duration_ms - length), 0);
+    this.#zoomTo(length < this.figure.duration_ms * 0.99 ? { from_ms: from, to_ms: from + length } : undefined);
+  }
+
+  #zoomTo(span?: Span): void {
+    this.zoomed = span;
+    const { playing, atMs } = this.#playback;
+    if (span && (atMs < span.from_ms || atMs > span.to_ms))
+      this.#playback.set(playing, (span.from_ms + span.to_ms) / 2);
+  }
+}

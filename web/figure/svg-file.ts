@@ -1,0 +1,24 @@
+import { html, render, svg } from 'lit';
+import { english } from '../core/messages.ts';
+import theme from '../theme.css';
+import sceneCss from './scene.css';
+import { drawScene } from './scene.ts';
+import type { Poster } from './types.ts';
+
+/** The poster as a file that stands alone, like the one from `ratescope simulate --svg`. */
+export function posterFile({ width, height, description, parts }: Poster): string {
+  const holder = document.createElement('div');
+  render(
+    html`<svg viewBox="0 0 ${width} ${height}" width=${width} height=${height} role="img" aria-label=${description}>
+      <path class="backdrop" d="M0 0H${width}V${height}H0z"></path>
+      ${parts.map(({ x, y, scene }) => svg`<g transform="translate(${x} ${y})">${drawScene(scene, english)}</g>`)}
+    </svg>`,
+    holder,
+  );
+  const root = holder.firstElementChild as SVGElement;
+  const style = document.createElementNS(root.namespaceURI, 'style');
+  style.textContent = `:root{color-scheme:light dark}${theme}${sceneCss}`;
+  root.prepend(style);
+  // The comments are Lit's markers, and control characters in a name would make the file invalid XML.
+  return new XMLSerializer().serializeToString(root).replace(/<!--.*?-->|[^\P{Cc}\n]/gu, '');
+}

@@ -1,0 +1,26 @@
+import { html, type TemplateResult } from 'lit';
+import type { Voice } from '../core/messages.ts';
+import type { Figure, Panel } from './types.ts';
+
+/** The numbers behind one panel's chart. */
+export function panelTable(figure: Figure, panel: Panel, voice: Voice): TemplateResult {
+  const columns = [
+    voice.label('player.from'),
+    ...figure.legend.map(({ text }) => voice.say(text)),
+    ...panel.result.limits.map(({ title }) => voice.label('figure.least_left', { limit: title })),
+  ];
+  return html`<div class="scrolls" tabindex="0">
+    <table>
+      <caption>${voice.say(panel.title)}</caption>
+      <thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead>
+      <tbody>
+        ${panel.rows.map(
+          (row) => html`<tr>
+            <th scope="row">${voice.duration(row.from_ms / 1000)}</th>
+            ${[...row.counts, ...row.least].map((count) => html`<td>${voice.number(count)}</td>`)}
+          </tr>`,
+        )}
+      </tbody>
+    </table>
+  </div>`;
+}
