@@ -8,13 +8,32 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 )
 
-func buildCore(b *build) error {
+// inlined are the packages that every simulated request runs through. Elsewhere inlining costs more
+// download than it saves time.
+var inlined = []string{
+	"runtime", "internal/runtime/...", "internal/abi", "internal/bytealg", "math", "math/bits",
+	"ratescope/internal/arrival", "ratescope/internal/client", "ratescope/internal/limiter",
+	"ratescope/internal/policy", "ratescope/internal/random", "ratescope/internal/sim",
+}
+
+func compileCore() ([]byte, error) {
 	const compiled = ".cache/core.wasm"
-	_, err := goTool([]string{"GOOS=js", "GOARCH=wasm"}, "build", "-trimpath", "-ldflags=-s -w", "-o", compiled, "./wasm")
-	if err != nil {
-		return err
+	args := []string{"build", "-trimpath", "-ldflags=-s -w", "-o", compiled, "-gcflags=all=-l"}
+	for _, pattern := range inlined {
+		args = append(args, "-gcflags="+pattern+"=")
+	}
+	if _, err := goTool([]string{"GOOS=js", "GOARCH=wasm"}, append(args, "./wasm")...); err != nil {
+		return nil, err
 	}
 	wasm, err := os.ReadFile(compiled)
+	if err != nil {
+		return nil, err
+	}
+	return shrinkWasm(wasm)
+}
+
+func buildCore(b *build) error {
+	wasm, err := compileCore()
 	if err != nil {
 		return err
 	}
