@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -63,7 +64,7 @@ func runInspect(cmd *cobra.Command, path string, options inspectOptions) error {
 	case options.markdown:
 		err = printText(cmd, capture.Markdown())
 	default:
-		err = printText(cmd, trafficText(capture))
+		err = printText(cmd, trafficText(report))
 	}
 	if err != nil {
 		return err
@@ -84,6 +85,9 @@ func checkedCodes(given []string) (codes []string, err error) {
 }
 
 func readCapture(cmd *cobra.Command, path string) (*inspect.Capture, error) {
+	if file, err := os.Stat(path); err == nil && file.Size() > har.MaxFileBytes {
+		return nil, har.Refusal(har.MaxFileBytes+1, "", false)
+	}
 	data, err := readText(cmd, path, har.MaxFileBytes)
 	if err != nil {
 		return nil, err
@@ -112,12 +116,11 @@ func failOnFindings(report *inspect.Report, failOn []string) error {
 	return findingError{fmt.Errorf("found %s", strings.Join(found, ", "))}
 }
 
-func trafficText(capture *inspect.Capture) string {
-	report := capture.Report()
+func trafficText(report *inspect.Report) string {
 	var text strings.Builder
 	writeSentences(&text, "", report.Messages)
 	for _, b := range report.Budgets {
-		writeBudget(&text, capture, b)
+		writeBudget(&text, b)
 	}
 	for _, f := range report.Findings {
 		fmt.Fprintf(&text, "\n%s %s: %s\n  %s\n  %s\n", f.Severity, f.Code, f.Title, f.Message, message.New("inspect.fix", "fix", f.Fix).Text)
@@ -132,7 +135,7 @@ func writeSentences(text *strings.Builder, indent string, messages []message.Mes
 	}
 }
 
-func writeBudget(text *strings.Builder, capture *inspect.Capture, b *budget.Budget) {
+func writeBudget(text *strings.Builder, b *budget.Budget) {
 	const shown = 3
 	fmt.Fprintf(text, "\nBudget %d: %s\n", b.ID, b.Label)
 	writeSentences(text, "  ", b.Messages)
@@ -144,14 +147,9 @@ func writeBudget(text *strings.Builder, capture *inspect.Capture, b *budget.Budg
 			fmt.Fprintf(text, "    %s\n", inspect.SpenderInWords(s).Text)
 		}
 	}
-	// A few refusals each have their own story. Many share one.
-	refusals := b.Refusals
-	if len(refusals) > shown {
-		refusals = refusals[len(refusals)-1:]
-	}
-	for _, id := range refusals {
-		fmt.Fprintf(text, "  Before the refusal of entry %d:\n", id)
-		leadUp := b.LeadUp(b.Group.Place(capture.Find(id))).Messages
+	for _, place := range b.Group.Onsets(shown) {
+		fmt.Fprintf(text, "  Before the refusal of entry %d:\n", b.Group.Draws[place].ID)
+		leadUp := b.LeadUp(place).Messages
 		writeSentences(text, "    ", slices.DeleteFunc(leadUp, func(m message.Message) bool {
 			return slices.ContainsFunc(b.Messages, func(said message.Message) bool { return said.Text == m.Text })
 		}))

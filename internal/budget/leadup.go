@@ -46,6 +46,25 @@ func (g *Group) before(place int, span int64) []Draw {
 	return g.Draws[from : place+1]
 }
 
+// onset is the place of the first of the refusals in a row that end at a place.
+func (g *Group) onset(place int) int {
+	for place > 0 && g.Draws[place-1].Refused {
+		place--
+	}
+	return place
+}
+
+// Onsets finds the places at which the budget began to refuse, the latest few, oldest first.
+func (g *Group) Onsets(most int) (places []int) {
+	for place := len(g.Draws) - 1; place >= 0 && len(places) < most; place-- {
+		if g.Draws[place].Refused {
+			place = g.onset(place)
+			places = append([]int{place}, places...)
+		}
+	}
+	return places
+}
+
 // LeadUp explains the refusal at a place among the budget's draws. It needs no model, so it serves rare refusals too.
 func (b *Budget) LeadUp(place int) *LeadUp {
 	g, refusal := b.Group, b.Group.Draws[place]
@@ -64,6 +83,9 @@ func (b *Budget) LeadUp(place int) *LeadUp {
 	say := func(code string, pairs ...any) { l.Messages = append(l.Messages, message.New(code, pairs...)) }
 	if refusal.Facts.Cause == diagnosis.Concurrency {
 		say("budget.lead_up.in_flight", "count", l.InFlight)
+	}
+	if onset := g.onset(place); g.Draws[onset].Answered < refusal.Start {
+		say("budget.lead_up.still", "count", place-onset, "time", traffic.Seconds(refusal.Start-g.Draws[onset].Start))
 	}
 	switch {
 	case isBurst:

@@ -8,7 +8,6 @@ import (
 	"ratescope/internal/budget"
 	"ratescope/internal/message"
 	"ratescope/internal/reader"
-	"ratescope/internal/traffic"
 )
 
 const (
@@ -53,8 +52,8 @@ func (c *Capture) Markdown() string {
 		for _, s := range b.Endpoints[:min(len(b.Endpoints), maxSpendersInMarkdown)] {
 			m.line("- ", SpenderInWords(s).Text)
 		}
-		if b.Refused > 0 {
-			m.refusal(c.Find(b.Refusals[len(b.Refusals)-1]), b)
+		for _, place := range b.Group.Onsets(1) {
+			m.refusal(b, place)
 		}
 	}
 	if more := len(report.Budgets) - maxBudgetsInMarkdown; more > 0 {
@@ -69,9 +68,10 @@ func SpenderInWords(s budget.Spender) message.Message {
 	return message.New("inspect.spender", "name", s.Name, "requests", s.Requests, "refused", s.Refused)
 }
 
-func (m *markdown) refusal(r *traffic.Request, b *budget.Budget) {
+func (m *markdown) refusal(b *budget.Budget, place int) {
+	r := b.Group.Draws[place]
 	at := time.Unix(0, r.Start).UTC().Format("2006-01-02 15:04:05.000 UTC")
-	m.line("\n", message.New("inspect.markdown.refusal", "at", at).Text+" "+b.LeadUp(b.Group.Place(r)).Messages[0].Text)
+	m.line("\n", message.New("inspect.markdown.refusal", "at", at).Text+" "+b.LeadUp(place).Messages[0].Text)
 	// An indented block has no fence for its text to close.
 	m.WriteString("\n    " + r.Endpoint + "\n    HTTP " + strconv.Itoa(r.Facts.Status) + "\n")
 	for _, header := range r.Headers {

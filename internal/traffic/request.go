@@ -126,12 +126,14 @@ func (r *Request) Due() (int64, bool) {
 	if r.Facts.Action != diagnosis.Wait || r.Facts.Certainty == diagnosis.Guess && !r.Facts.RetryAfter.Known {
 		return 0, false
 	}
-	// Timers and timestamps are coarse. A moment is measured against Date, which is up to a second behind.
-	slack := 50 * Millisecond
+	// Timers are coarse, and Playwright dates a request when it hears of it. A moment is measured
+	// against Date, which is up to a second behind.
+	wait := Nanoseconds(r.Facts.After)
+	slack := 50*Millisecond + min(wait/10, 200*Millisecond)
 	if _, err := strconv.ParseFloat(r.Header("retry-after"), 64); err != nil && r.Facts.AfterResolution >= 1 {
 		slack += Second
 	}
-	return r.Answered + Nanoseconds(r.Facts.After) - slack, true
+	return r.Answered + wait - slack, true
 }
 
 // Mix combines hashes and small numbers into a map key.
