@@ -2,4 +2,22 @@
 # Installs the browsers that the tests drive, unless they are there already.
 set -euo pipefail
 
-command -v "${CHROMIUM:-chromium}" >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium; }
+missing=()
+command -v "${CHROMIUM:-chromium}" >/dev/null || missing+=(chromium)
+command -v "${FIREFOX:-firefox-esr}" >/dev/null || missing+=(firefox-esr)
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+apt_get() {
+  local as_root=()
+  [ "$EUID" -eq 0 ] || as_root=(sudo -n)
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@" >&2
+}
+
+can_use_apt() {
+  command -v apt-get >/dev/null && { [ "$EUID" -eq 0 ] || sudo -n true 2>/dev/null; }
+}
+
+if ! { can_use_apt && apt_get update && apt_get install -y "${missing[@]}"; }; then
+  echo "build.sh: install ${missing[*]}, or set CHROMIUM and FIREFOX to the browsers' paths" >&2
+  exit 2
+fi

@@ -1,0 +1,133 @@
+import { Paced } from '../web/traffic/paced.ts';
+import type { Capture, Source } from '../web/traffic/source.ts';
+import { type Entry, Ledger } from './ledger.ts';
+import { Recording } from './recording.ts';
+
+const { network, inspectedWindow } = chrome.devtools;
+
+/**
+ * Chromium sends no event for a `no-store` response whose body is never read, so it is asked for listings too.
+ * Firefox announces everything, and loses the events of requests that are in flight when it makes a listing.
+ */
+const NEEDS_LISTINGS: boolean = location.protocol === 'chrome-extension:';
+/** A listing copies DevTools' whole log on its main thread, so a longer one is made only on demand. */
+const MAX_POLLED = 3000;
+const BODY_PATIENCE_MS = { announced: 10_000, listed: 1000 } as const;
+const PRESERVE_SETTING = 'preserve-log';
+
+/** When the inspected document began to load. Chromium drops a question put as it changes, so this asks until told. */
+function documentStart(): Promise<number | undefined> {
+  return new Promise((resolve) => {
+    let triesLeft = 40;
+    const settle = (time?: number): void => {
+      clearInterval(timer);
+      resolve(time);
+    };
+    const heard = (...[time]: unknown[]): void => {
+      if (typeof time === 'number') settle(time);
+    };
+    const ask = (): void => {
+      if (triesLeft-- === 0) settle();
+      else inspectedWindow.eval('performance.timeOrigin', heard);
+    };
+    const timer = setInterval(ask, 200);
+    ask();
+  });
+}
+
+/** A browser that blocks third-party storage refuses it to extension frames inside DevTools too. */
+function settings(): Storage | undefined {
+  try {
+    return localStorage;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Records the inspected page's requests, each exactly once. */
+export class DevToolsCapture implements Capture {
+  failure?: string;
+  onChange?: () => void;
+  #preserve: boolean = settings()?.getItem(PRESERVE_SETTING) === 'true';
+  #shown = false;
+  readonly #ledger = new Ledger();
+  #recording: Recording = this.#record();
+  /** About how many requests DevTools' own log holds. */
+  #listable = 0;
+  #documentStart?: number;
+  readonly #listing = new Paced(() => this.#list(), { restMs: 250, restFactor: 10 });
+
+  constructor() {
+    network.onRequestFinished.addListener((entry) => this.announce(entry));
+    network.onNavigated.addListener(() => void this.#navigated());
+    if (NEEDS_LISTINGS) setInterval(() => this.lagging || this.#listing.request(), 500);
+  }
+
+  get source(): Promise<Source> {
+    return this.#recording.log;
+  }
+
+  get lagging(): boolean {
+    return NEEDS_LISTINGS && this.#listable > MAX_POLLED;
+  }
+
+  get preserve(): boolean {
+    return this.#preserve;
+  }
+
+  set preserve(preserve: boolean) {
+    this.#preserve = preserve;
+    settings()?.setItem(PRESERVE_SETTING, `${preserve}`);
+  }
+
+  announce(entry: Entry): void {
+    this.#listable++;
+    if (this.#ledger.announce(entry)) void this.#recording.take(entry, BODY_PATIENCE_MS.announced);
+  }
+
+  /** A hidden panel is not told of changes, so it analyses and draws nothing. */
+  setShown(shown: boolean): void {
+    this.#shown = shown;
+    this.#changed();
+  }
+
+  catchUp(): Promise<void> {
+    return this.#list();
+  }
+
+  clear(): void {
+    this.#recording.close();
+    this.#recording = this.#record();
+    this.failure = undefined;
+    this.#changed();
+  }
+
+  #record(): Recording {
+    return new Recording((failure) => {
+      this.failure ??= failure?.message;
+      this.#changed();
+    });
+  }
+
+  #changed(): void {
+    if (this.#shown) this.onChange?.();
+  }
+
+  async #list(): Promise<void> {
+    const { entries = [] } = await new Promise<{ entries?: unknown[] }>((resolve) => network.getHAR(resolve));
+    this.#listable = entries.length;
+    for (const entry of this.#ledger.sift(entries as Entry[]))
+      void this.#recording.take(entry, BODY_PATIENCE_MS.listed);
+  }
+
+  /** The event also fires for `pushState`, and can come after the new page's first requests, so the cut is by time. */
+  async #navigated(): Promise<void> {
+    const preserve = this.#preserve;
+    const start = await documentStart();
+    if (start === undefined) return;
+    if (!preserve) await this.#recording.forget(Math.floor(start));
+    // A new document empties DevTools' log, which may make it short enough to poll again.
+    if (this.lagging && start !== this.#documentStart) this.#listing.request();
+    this.#documentStart = start;
+  }
+}

@@ -1,0 +1,24 @@
+import type { Capture } from '../web/traffic/source.ts';
+import { TrafficView } from '../web/traffic/view.ts';
+
+declare global {
+  interface Window {
+    /** Set by the devtools page, before or after this script runs. */
+    capture?: Capture;
+  }
+}
+
+const { network } = chrome.devtools.panels as { network?: { show?(options: { filter: string }): void } };
+
+function attach(): void {
+  if (!window.capture) return;
+  removeEventListener('capture', attach);
+  const view = new TrafficView();
+  view.capture = window.capture;
+  view.playground = chrome.runtime.getURL('index.html');
+  if (network?.show) view.showInNetwork = (filter: string): void => network.show?.({ filter });
+  document.querySelector('main')?.append(view);
+}
+
+addEventListener('capture', attach);
+attach();

@@ -1,0 +1,117 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import type { Browser, Page } from '@playwright/test';
+import { startLimitedApi } from './support/limited-api.ts';
+import { expect, expectAccessible, expectFitsPhone, test } from './support/site.ts';
+import { trafficView } from './support/traffic-view.ts';
+
+/** A HAR file, recorded by Playwright, of a script run against a limit of 3. */
+async function record(browser: Browser, name: string, script: string) {
+  const path = test.info().outputPath(name);
+  const api = await startLimitedApi();
+  const context = await browser.newContext({ recordHar: { path } });
+  const page = await context.newPage();
+  await page.goto(api.url);
+  await page.evaluate(script);
+  await context.close();
+  api.stop();
+  return path;
+}
+
+async function drop(page: Page, name: string, text: string) {
+  const dataTransfer = await page.evaluateHandle(
+    (file) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([file.text], file.name));
+      return transfer;
+    },
+    { name, text },
+  );
+  await page.locator('rs-traffic-page .toolbar').dispatchEvent('drop', { dataTransfer });
+}
+
+test('a HAR recorded by Playwright trips --fail-on only when the client is at fault', async ({ browser }) => {
+  const inspect = (path: string) =>
+    spawnSync('dist/ratescope', ['inspect', '--fail-on', 'retry-too-early', path], { encoding: 'utf8' });
+  const faulty = inspect(await record(browser, 'faulty.har', 'loadItems(4, 20)'));
+  expect(faulty).toMatchObject({ status: 1, stdout: expect.stringContaining('retry-too-early') });
+  expect(inspect(await record(browser, 'sound.har', 'loadItems(3, 20)')).status).toBe(0);
+});
+
+test('a dropped file is analysed, and a bad one leaves it on screen', async ({ page, browser }) => {
+  const har = readFileSync(await record(browser, 'app.har', `loadItems(4, 20)`), 'utf8');
+  const { expectRowCount, copyReport } = trafficView(page);
+  await page.goto('/traffic/index.html');
+  await drop(page, 'app.har', `\ufeff${har}`);
+  await expectRowCount(8);
+  await expect(page.locator('[data-budget]')).toContainText('8 sent, 5 refused');
+  await page.getByLabel('Other requests too').check();
+  await expectRowCount(10);
+  expect(await copyReport()).toContain('retry-too-early');
+
+  for (const [name, text] of [
+    ['cut.har', har.slice(0, har.length / 2)],
+    ['other.json', '{"name": "not a HAR"}'],
+    ['empty.har', ''],
+  ]) {
+    await drop(page, name, text);
+    await expect(page.getByRole('alert')).toContainText(`Could not open ${name}.`);
+    await expectRowCount(10);
+  }
+
+  const huge = test.info().outputPath('huge.har');
+  writeFileSync(huge, '');
+  truncateSync(huge, 2 ** 31);
+  await page.locator('input[type=file]').setInputFiles(huge);
+  await expect(page.getByRole('alert')).toContainText(/huge\.har.*\d+ MB/);
+  await expectRowCount(10);
+
+  const damaged = JSON.parse(har);
+  damaged.log.entries.push(null, { request: 7 });
+  await drop(page, '<b>damaged</b>.har', JSON.stringify(damaged));
+  await expect(page.getByText('Showing <b>damaged</b>.har.')).toBeVisible();
+  await expect(page.getByText(/2 .*skipped|skipped 2/i)).toBeVisible();
+  await expect(page.getByRole('alert')).toHaveCount(0);
+  await expectRowCount(8);
+});
+
+test('the sample can be explored and replayed by keyboard, and passes axe', async ({ page, context }) => {
+  const { grid, rows, pane, tab, button } = trafficView(page);
+  const tabTo = async (target) => {
+    await target.waitFor();
+    for (let stops = 0; stops < 40 && !(await target.evaluate((element) => element.matches(':focus'))); stops++) {
+      await page.keyboard.press('Tab');
+    }
+    await expect(target).toBeFocused();
+  };
+  const activate = async (target) => {
+    await tabTo(target);
+    await page.keyboard.press('Enter');
+  };
+  await page.goto('/traffic/index.html');
+  await expectAccessible(page);
+  await activate(button('Show a sample'));
+  await expect(pane.locator('[data-algorithm]')).toHaveAttribute('data-algorithm', 'fixed_window');
+  await activate(button('Table'));
+  await expect(pane.getByRole('columnheader', { name: 'Left' })).toBeVisible();
+  await expectAccessible(page);
+
+  const opened = context.waitForEvent('page');
+  await activate(button('Replay in playground'));
+  await expect((await opened).locator('[data-server][data-refused]').first()).toBeVisible();
+  await page.bringToFront();
+
+  await activate(button('Latest refusal'));
+  await expect(pane).toContainText('What led up to it');
+  await expect(pane).toBeFocused();
+  await expect(grid.locator('[aria-selected=true]')).toBeInViewport();
+  await expectAccessible(page);
+
+  for (const key of ['Shift+Tab', 'ArrowLeft']) await page.keyboard.press(key);
+  await expect(tab('Audit')).toHaveAttribute('aria-selected', 'true');
+  await activate(pane.locator('[data-code=retry-too-early]').getByRole('button'));
+  await expect(grid).toBeFocused();
+  await expect(rows.filter({ hasNotText: /try \d/ })).toHaveCount(0);
+  await expectAccessible(page);
+  await expectFitsPhone(page);
+});

@@ -1,0 +1,44 @@
+// Parses HAR files off the page's thread. Their credentials go no further than this worker and its own core.
+import { core } from '../core/client.ts';
+import { TrafficLog } from './log.ts';
+import { sampleHar } from './sample.ts';
+import type { Source } from './source.ts';
+
+export type Question = { file: Blob | 'sample' } | { log: number; method: keyof Source; args: unknown[] };
+export type Answer = { id: number; result?: unknown; error?: string };
+
+/** The page imports this module only to learn its address, which the bundler chooses. */
+export const address: string = import.meta.url;
+
+const logs = new Map<number, TrafficLog>();
+
+async function answer(question: Question): Promise<unknown> {
+  if ('file' in question) {
+    const log = await TrafficLog.fromHar(core, question.file === 'sample' ? await sampleHar(core) : question.file);
+    logs.set(log.limits.log, log);
+    return log.limits.log;
+  }
+  const log = logs.get(question.log);
+  if (!log) throw new Error('This file has been closed.');
+  if (question.method === 'close') logs.delete(question.log);
+  return Reflect.apply(log[question.method], log, question.args);
+}
+
+/** WebAssembly is compiled as it is first run, so a rehearsal while the user picks a file makes that file open sooner. */
+async function warmUp(): Promise<void> {
+  const log = await TrafficLog.fromHar(core, await sampleHar(core));
+  await log.report();
+  await log.close();
+}
+
+if (typeof document === 'undefined') {
+  const reply = (message: Answer): void => self.postMessage(message);
+  self.onmessage = ({ data }: MessageEvent<Question & { id: number }>): void => {
+    answer(data).then(
+      (result) => reply({ id: data.id, result }),
+      (error: Error) => reply({ id: data.id, error: error.message }),
+    );
+  };
+  // If the core cannot load, opening a file says why.
+  warmUp().catch(() => undefined);
+}

@@ -1,0 +1,68 @@
+import type { ReactiveControllerHost } from 'lit';
+import { Paced } from './paced.ts';
+import type { Source } from './source.ts';
+import type { Detail, Filter, Report } from './types.ts';
+
+/** What is known of one log, kept up to date for a view. Answers that come after it is dropped do no harm. */
+export class Inspection {
+  filter: Filter = {};
+  ids: number[] = [];
+  report?: Report;
+  selected?: number;
+  detail?: Detail;
+  failure?: string;
+
+  readonly #listing = new Paced(() => this.#update(this.#list()), { restMs: 50, restFactor: 1 });
+  readonly #describing = new Paced(() => this.#update(this.#describe()), { restMs: 20, restFactor: 0 });
+  readonly #reporting = new Paced(() => this.#update(this.#report()), { restMs: 300, restFactor: 3 });
+
+  constructor(
+    private readonly host: ReactiveControllerHost,
+    readonly source: Source,
+  ) {}
+
+  /** Call when the log may have grown. The report goes first: the list and the detail draw on its analysis. */
+  refresh(): void {
+    this.#reporting.request();
+  }
+
+  narrow(filter: Filter): void {
+    this.filter = { ...this.filter, ...filter };
+    this.#listing.request();
+    this.host.requestUpdate();
+  }
+
+  select(id?: number): void {
+    this.selected = id;
+    this.#describing.request();
+    this.host.requestUpdate();
+  }
+
+  async #report(): Promise<void> {
+    const report = await this.source.report();
+    await this.#list();
+    this.report = report;
+    this.#describing.request();
+  }
+
+  async #list(): Promise<void> {
+    this.ids = await this.source.list(this.filter);
+  }
+
+  async #describe(): Promise<void> {
+    const id = this.selected;
+    // The selected request may have been dropped to make room, or by a reload.
+    const kept = id !== undefined && (await this.source.rows([id])).length > 0;
+    if (!kept && id === this.selected) this.selected = undefined;
+    this.detail = kept ? await this.source.detail(id) : undefined;
+  }
+
+  async #update(work: Promise<void>): Promise<void> {
+    try {
+      await work;
+    } catch (failure) {
+      this.failure = (failure as Error).message;
+    }
+    this.host.requestUpdate();
+  }
+}

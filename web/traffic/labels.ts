@@ -1,0 +1,50 @@
+import templates from '../../internal/message/catalogue/panel.json' with { type: 'json' };
+import { addTemplates, english, type Params } from '../core/messages.ts';
+import type { Candidate, Row } from './types.ts';
+
+addTemplates(templates);
+
+export function label(code: keyof typeof templates, params?: Params): string {
+  return english.label(code, params);
+}
+
+/** The label for one of the core's values, such as a cause. One that has none is shown as it is. */
+export function nameOf(kind: 'cause' | 'outcome' | 'state' | 'algorithm' | 'severity', value: string): string {
+  const code = `panel.${kind}.${value}`;
+  return code in templates ? english.label(code) : value;
+}
+
+const clockFields = { hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' } as const;
+const clocks = {
+  second: new Intl.DateTimeFormat('en', clockFields),
+  millisecond: new Intl.DateTimeFormat('en', { ...clockFields, fractionalSecondDigits: 3 }),
+  date: new Intl.DateTimeFormat('en', { ...clockFields, year: 'numeric', month: 'short', day: 'numeric' }),
+};
+
+export function clock(atMs: number, style: keyof typeof clocks = 'second'): string {
+  return clocks[style].format(atMs);
+}
+
+/** A pace in the shortest unit of time that holds a whole request. */
+export function pace(perSecond: number): string {
+  const figure = (seconds: number): Params => ({ count: Number((perSecond * seconds).toPrecision(3)) });
+  if (perSecond >= 1 || perSecond === 0) return label('panel.per_second', figure(1));
+  return perSecond * 60 >= 1 ? label('panel.per_minute', figure(60)) : label('panel.per_hour', figure(3600));
+}
+
+export function describeCandidate({ algorithm, limit, rate_per_s, period_s }: Candidate): string {
+  const name = nameOf('algorithm', algorithm);
+  if (limit === undefined) return name;
+  if (algorithm === 'token_bucket' && rate_per_s) return label('panel.bucket', { name, limit, rate: pace(rate_per_s) });
+  return period_s ? label('panel.window', { name, limit, period: period_s }) : name;
+}
+
+/** Masked URLs need not parse, so this only cuts the text. */
+export function splitUrl(url: string): { host: string; path: string } {
+  const [, host = '', path = url] = /^\w+:\/\/([^/?]*)(.*)$/s.exec(url) ?? [];
+  return { host, path: path || '/' };
+}
+
+export function isRefusal({ outcome }: Row): boolean {
+  return outcome === 'refused' || outcome === 'blocked';
+}
