@@ -68,6 +68,12 @@ async function replay(sandbox: string, { mount, start, steps }) {
   return steps.length;
 }
 
+/** workerd writes to disk for each request, so a long run ends soon after its first refusal, unless REPLAY_ALL is set. */
+function shortened(plan) {
+  const firstRefusal = plan.steps.findIndex((step) => step.response.status === 429);
+  return process.env.REPLAY_ALL ? plan : { ...plan, steps: plan.steps.slice(0, firstRefusal + 300) };
+}
+
 for (const [host, start] of Object.entries({ native: () => startCommand('serve'), workerd: startWorkerd })) {
   test.describe(host, () => {
     let server: { url: string; stop(): Promise<void> };
@@ -81,13 +87,14 @@ for (const [host, start] of Object.entries({ native: () => startCommand('serve')
     });
     test.afterAll(() => server.stop());
 
-    test('answers every attempt of every preset as the simulator does', async () => {
+    test("answers each preset's timed requests as the simulator does", async () => {
       test.slow();
       const plans = JSON.parse(
         execFileSync('go', ['run', './tests/replay/print'], { encoding: 'utf8', maxBuffer: 1 << 28 }),
       );
       expect(plans.map((plan) => plan.mount)).toEqual((await (await fetch(sandbox)).json()).apis);
-      const counts = await Promise.all(plans.map(async (plan) => replay(await newSandbox(), plan)));
+      const runs = host === 'native' ? plans : plans.map(shortened);
+      const counts = await Promise.all(runs.map(async (plan) => replay(await newSandbox(), plan)));
       expect(Math.min(...counts)).toBeGreaterThan(10);
     });
 

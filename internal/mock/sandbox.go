@@ -60,6 +60,9 @@ func NewMounts(bounds Bounds) *Mounts {
 	return m
 }
 
+// Names lists the mounted presets.
+func (m *Mounts) Names() []string { return m.names }
+
 // Preset is nil for an unknown name.
 func (m *Mounts) Preset(name string) *API { return m.presets[name] }
 
