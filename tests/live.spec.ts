@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { promisify } from 'node:util';
+import { promisify, stripVTControlCharacters } from 'node:util';
 import type { Page } from '@playwright/test';
 import express from 'express';
 import { startCommand } from './support/command.ts';
@@ -92,7 +92,7 @@ test('copies a client that runs as it is', async ({ page, context, site }) => {
     expect(code).toContain(readFileSync(`playground/clients/${api}.js`, 'utf8'));
     expect(code).toContain(`${site}/mock/${api}`);
     const { stdout } = await promisify(execFile)('node', ['--input-type=module', '--eval', code]);
-    expect(stdout).toMatch(/^(200|304) /);
+    expect(stripVTControlCharacters(stdout)).toMatch(/^(200|304) /);
   }
 });
 
