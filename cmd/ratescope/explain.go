@@ -74,7 +74,7 @@ func describeDiagnosis(d diagnosis.Diagnosis) string {
 }
 
 func certaintyText(certainty diagnosis.Certainty) string {
-	return message.New("explain.certainty." + string(certainty)).Text
+	return message.New("response.certainty." + string(certainty)).Text
 }
 
 func timeLines(d diagnosis.Diagnosis) (lines []string) {
@@ -103,7 +103,7 @@ func evidenceLines(d diagnosis.Diagnosis) (lines []string) {
 func budgetLines(d diagnosis.Diagnosis) (lines []string) {
 	for i, budget := range d.Budgets {
 		if d.Limits[i].Refused {
-			budget.Text += " (refused this request)"
+			budget.Text += " " + message.New("response.refused").Text
 		}
 		lines = append(lines, budget.Text)
 	}

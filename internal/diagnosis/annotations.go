@@ -75,7 +75,9 @@ func (j *judgement) meaningOfField(i int, value string) message.Message {
 	case role == reader.Window && field.Time.Form != "":
 		return say("header.window", "window", field.Time.In)
 	case role == reader.Limit || role == reader.Remaining || role == reader.Used:
-		if len(budgets) == 0 {
+		if len(budgets) == 0 && role == reader.Used {
+			return say("header.used_only")
+		} else if len(budgets) == 0 {
 			return say("header.unused")
 		}
 		return meaningOfCount(role, &budgets[0])

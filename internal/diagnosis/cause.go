@@ -42,7 +42,7 @@ func (j *judgement) failed() bool {
 		return j.Status >= 400 || j.reading.Failure != "" || j.markedByGateway()
 	}
 	for _, signal := range j.reading.Signals {
-		if !signal.Weak && signal.Sign != reader.NamesPeriod {
+		if signal.Sign != reader.NamesPeriod {
 			return true
 		}
 	}
@@ -63,6 +63,7 @@ var lookalikes = []struct {
 }{
 	{reader.Challenge, Other, Fix},
 	{reader.Locked, Other, Backoff},
+	{reader.AccountFull, Other, Fix},
 	{reader.NoCredit, Billing, Fix},
 }
 
@@ -74,7 +75,7 @@ func (j *judgement) findLookalike() bool {
 	}
 	for _, row := range lookalikes {
 		signal := j.reading.Find(row.sign)
-		if signal == nil || row.sign != reader.Locked && j.endsByItself(signal) {
+		if signal == nil || row.action == Fix && j.endsByItself(signal) {
 			continue
 		}
 		j.remedy = string(row.sign)
@@ -82,7 +83,7 @@ func (j *judgement) findLookalike() bool {
 	}
 	// Gemini's per-minute refusal has OpenAI's sentence for an empty account, so the sentence counts only alone.
 	if signal := j.reading.Find(reader.MentionsBilling); signal != nil && !j.hasWait() && j.reading.Period() == nil && provider.Zone == "" && j.reading.Find(reader.NoAllowance) == nil {
-		if limited := j.reading.Find(reader.Limited); limited == nil || limited.Quote == "429" {
+		if limited := j.reading.Find(reader.Limited); limited == nil || limited.Quote == signal.Quote {
 			j.remedy = string(reader.NoCredit)
 			return j.conclude(Billing, Fix, ground{code: "says", certainty: Inferred, source: signal.Source, quote: signal.Quote})
 		}
@@ -92,6 +93,9 @@ func (j *judgement) findLookalike() bool {
 
 // endsByItself is true of a cap on spending that names its end, and of a challenge that stands in for a timed limit.
 func (j *judgement) endsByItself(signal *reader.Signal) bool {
+	if signal.Sign == reader.AccountFull {
+		return j.hasWait()
+	}
 	if signal.Sign == reader.Challenge {
 		return !signal.IsCode && j.reading.Find(reader.Limited) != nil
 	}
@@ -101,7 +105,7 @@ func (j *judgement) endsByItself(signal *reader.Signal) bool {
 }
 
 func (j *judgement) limitSignal() *reader.Signal {
-	return j.reading.Find(reader.Limited, reader.QuotaSpent, reader.Banned, reader.TooManyOpen, reader.TooManyIPs, reader.SharedSubnet, reader.NoAllowance)
+	return j.reading.Find(reader.Limited, reader.Code429, reader.QuotaSpent, reader.Banned, reader.TooManyOpen, reader.TooManyIPs, reader.SharedSubnet, reader.NoAllowance)
 }
 
 func (j *judgement) isLimited() bool {
@@ -129,6 +133,7 @@ func (j *judgement) findError() {
 	status, stated := j.Status, j.statusGround("status", Stated)
 	retryable := j.reading.Find(reader.Transient)
 	if signal := j.reading.Find(reader.Overloaded, reader.Unavailable); signal != nil && (status < 400 || status >= 500 || signal.IsCode) {
+		j.blamed = j.spent(reader.OverTime)
 		j.conclude(Overload, Backoff, signalGround(signal))
 	} else if signal := j.reading.Find(reader.Unauthorised); signal != nil && status < 404 && status != 402 {
 		j.conclude(Auth, Fix, signalGround(signal))

@@ -80,7 +80,7 @@ func Explain(r capture.Response) Diagnosis {
 		d.Budgets = append(d.Budgets, describe(&j.Limits[i]))
 	}
 	for _, n := range j.notes {
-		text := say(strings.TrimSuffix("finding."+n.code+"."+n.detail, "."), "source", shorten(redact.Text(n.source), maxShown), "quote", quote(n.quote), "number", n.number)
+		text := say(strings.TrimSuffix("finding."+n.code+"."+n.detail, "."), "source", shorten(redact.Text(n.source), maxShown), "budget", nameBudget(quote(n.source)), "quote", quote(n.quote), "number", n.number)
 		d.Findings = append(d.Findings, Finding{n.code, text.Text, text})
 	}
 	if arrival := r.Received; j.Action == Wait {
@@ -117,6 +117,14 @@ func shorten(text string, length int) string {
 
 func quote(text string) string { return shorten(redact.Text(text), maxQuoted) }
 
+// nameBudget leaves out the name that a budget has only for want of one.
+func nameBudget(name string) message.Message {
+	if name == "default" {
+		return say("budget.the")
+	}
+	return say("budget.called", "name", name)
+}
+
 func (j *judgement) summary() message.Message {
 	if j.Cause == None && j.Status == 0 {
 		return say("cause.unknown")
@@ -148,7 +156,7 @@ func (j *judgement) explainGround(about string, g ground) Evidence {
 	if g.form != "" {
 		form = say("form." + string(g.form))
 	}
-	text := say("evidence."+g.code, "source", source, "quote", quote(g.quote), "number", g.number, "form", form, "provider", j.reading.Provider.Name)
+	text := say("evidence."+g.code, "source", source, "quote", quote(g.quote), "number", g.number, "form", form, "budget", nameBudget(g.budget), "provider", j.reading.Provider.Name)
 	return Evidence{about, g.certainty, text}
 }
 
@@ -159,7 +167,7 @@ func (j *judgement) timeline() []message.Message {
 		budget = j.tightest()
 	}
 	fromReset := j.NextIn == j.FullIn && !j.hasWait() && budget != nil
-	if fromReset && budget.ResetMeans != reader.ResetWindowEnd {
+	if fromReset && budget.ResetMeans != reader.ResetWindowEnd && (j.Cause == Rate || j.Cause == None) {
 		// If the budget is a bucket, some of it comes back before its reset.
 		timeline = append(timeline, say("next.by", "after", j.NextIn.Value))
 	} else {

@@ -99,6 +99,7 @@ type ground struct {
 	code          string
 	certainty     Certainty
 	source, quote string
+	budget        string
 	number        float64
 	form          reader.Form
 }

@@ -35,7 +35,7 @@ func isSlower(b, other *reader.Budget) bool {
 }
 
 func budgetGround(code string, b *reader.Budget) ground {
-	return ground{code: code, certainty: Stated, source: b.Name, number: b.Window.Value}
+	return ground{code: code, certainty: Stated, budget: b.Name, number: b.Window.Value}
 }
 
 // findLimit says which limit refused.
@@ -89,7 +89,9 @@ func (j *judgement) findUntimedLimit() bool {
 	for _, row := range untimedSigns {
 		// "Too many requests, the server is busy" beside a spent budget is still that budget.
 		if signal := j.reading.Find(row.sign); signal != nil && (timed == nil || signal.IsCode || row.cause != Overload) && !j.namesOtherLimit(signal) {
-			j.blamed = j.spent(reader.Kind(row.cause))
+			if j.blamed = j.spent(reader.Kind(row.cause)); row.cause == Overload {
+				j.blamed = timed
+			}
 			return j.conclude(row.cause, Backoff, signalGround(signal))
 		}
 	}
@@ -141,7 +143,7 @@ func (j *judgement) findTimedLimit() {
 		wait = j.blamed.ResetIn.Value
 	}
 	limited, quota := j.reading.Find(reader.Limited), j.reading.Find(reader.QuotaSpent, reader.NoCredit)
-	calledQuota := quota != nil && (wait > shortWait || wait == 0 && (quota.IsCode || limited == nil || limited.Quote == "429" || !limited.IsCode))
+	calledQuota := quota != nil && (wait > shortWait || wait == 0 && (quota.IsCode || limited == nil || !limited.IsCode))
 	switch banned := j.reading.Find(reader.Banned); {
 	case banned != nil:
 		j.remedy = string(reader.Banned)
@@ -159,18 +161,18 @@ func (j *judgement) findTimedLimit() {
 	case calledQuota:
 		j.conclude(Quota, Backoff, ground{code: "called_quota", certainty: Inferred, source: quota.Source, quote: quota.Quote})
 	case j.blamed != nil && j.blamed.CalledQuota && (wait > shortWait || wait == 0):
-		j.conclude(Quota, Backoff, ground{code: "budget_spent", certainty: Inferred, source: j.blamed.Name})
+		j.conclude(Quota, Backoff, ground{code: "budget_spent", certainty: Inferred, budget: j.blamed.Name})
 	case wait > longestRate:
 		j.conclude(Quota, Backoff, ground{code: "long_wait", certainty: Inferred, number: wait})
 	case j.blamed != nil:
 		j.conclude(Rate, Backoff, budgetGround("budget_spent", j.blamed))
-	case limited != nil && limited.Quote != "429":
+	case limited != nil:
 		j.conclude(Rate, Backoff, signalGround(limited))
 	case quota != nil:
 		j.conclude(Rate, Backoff, ground{code: "short_quota", certainty: Inferred, number: wait})
 	case j.Status == 429 && wait > 0:
 		j.conclude(Rate, Backoff, j.statusGround("timed_429", Stated))
-	case j.Status == 429 || limited != nil:
+	case j.Status == 429 || j.reading.Find(reader.Code429) != nil:
 		j.conclude(Rate, Backoff, ground{code: "plain_429", certainty: Inferred})
 	default:
 		j.conclude(Rate, Backoff, ground{code: "looks_limited", certainty: Guess})

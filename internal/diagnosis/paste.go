@@ -54,7 +54,7 @@ func (d *Diagnosis) dateTheWait(now time.Time) {
 	if d.RetryAt.Before(now) {
 		code = "next.passed"
 	}
-	d.Timeline[0] = say(code, "next", d.Timeline[0], "at", moment(d.RetryAt.Add(time.Second-1)))
+	d.Timeline = append(d.Timeline, say(code, "at", moment(d.RetryAt.Add(time.Second-1))))
 }
 
 func isRecognised(r capture.Response) bool {

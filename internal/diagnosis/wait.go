@@ -12,11 +12,19 @@ import (
 // hint returns the longest wait of one rank.
 func (j *judgement) hint(rank reader.Rank) (longest *reader.Hint) {
 	for i := range j.reading.Hints {
-		if h := &j.reading.Hints[i]; h.Rank == rank && (longest == nil || h.In > longest.In) {
+		if h := &j.reading.Hints[i]; h.Rank == rank && (longest == nil || outranks(h, longest)) {
 			longest = h
 		}
 	}
 	return longest
+}
+
+// outranks prefers the longer wait. Of several resets with no counts, the plainest name is the one that applies.
+func outranks(h, other *reader.Hint) bool {
+	if h.Rank == reader.LoneReset && len(h.Source) != len(other.Source) {
+		return len(h.Source) < len(other.Source)
+	}
+	return h.In > other.In
 }
 
 // futureHint is hint without waits of zero, which would advise an immediate retry.
@@ -125,7 +133,7 @@ func (j *judgement) findBudgetWait() bool {
 		return false
 	case b.RefillRate.Value > 0 && b.Cost.Value > b.Remaining.Value && b.Remaining.Known:
 		missing := math.Ceil((b.Cost.Value-b.Remaining.Value)/b.RefillRate.Value*1000) / 1000
-		return missing < 400*reader.Day && j.waitFor(reader.Time{In: missing, Resolution: 0.001}, ground{code: "refill", certainty: Inferred, source: b.Name})
+		return missing < 400*reader.Day && j.waitFor(reader.Time{In: missing, Resolution: 0.001}, ground{code: "refill", certainty: Inferred})
 	case b.ResetIn.Value > 0:
 		when := ground{code: "budget_reset", certainty: Stated, source: b.ResetSource}
 		if b.ResetMeans == reader.ResetFull {

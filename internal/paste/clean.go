@@ -47,7 +47,7 @@ func plainRune(r rune) rune {
 		return ','
 	case '\u061b':
 		return ';'
-	case '\uff1a':
+	case '\uff1a', '→':
 		return ':'
 	}
 	if r < 0x80 {

@@ -112,7 +112,7 @@ func isHeaderName(name string) bool {
 	}
 	name = strings.ToLower(name)
 	if !strings.Contains(name, "-") {
-		return scan.Among(name, "date age via server ratelimit authorization cookie")
+		return scan.Among(name, "date age via server ratelimit authorization cookie") || strings.HasPrefix(name, "x_")
 	}
 	prefix, _, _ := strings.Cut(name, "-")
 	return scan.Among(prefix, "x access content cf cache set transfer strict") || reader.KeepsHeader(name)

@@ -31,7 +31,7 @@ func Scan(text string) capture.Response {
 	var ended bool
 	r.Headers, rest, ended = readBlock(lines[start+1:])
 	body := strings.TrimSpace(strings.Join(rest, "\n"))
-	if ended || len(r.Headers) > 0 && strings.IndexAny(body, "{[<") == 0 {
+	if ended && !strings.ContainsAny(lines[start][strings.LastIndex(lines[start], "HTTP/"):], ":=") || len(r.Headers) > 0 && strings.IndexAny(body, "{[<") == 0 {
 		r.Body = body
 	} else {
 		// The line breaks were lost, or every line has a logger's prefix.
@@ -66,7 +66,7 @@ func statusOfLine(line string) int {
 }
 
 func statusCode(word string) int {
-	if len(word) != 3 || word[0] < '1' || word[0] > '5' || !scan.IsDigit(word[1]) || !scan.IsDigit(word[2]) {
+	if len(word) != 3 || word[0] < '1' || word[0] > '9' || !scan.IsDigit(word[1]) || !scan.IsDigit(word[2]) {
 		return 0
 	}
 	return int(word[0]-'0')*100 + int(word[1]-'0')*10 + int(word[2]-'0')

@@ -41,6 +41,9 @@ func withoutRequests(lines []string, r *capture.Response) []string {
 			inSection = true
 		case strings.HasPrefix(title, "response") || statusOfLine(line) > 0:
 			inRequest, inSection = false, false
+		case strings.Contains(line, ` >> "`):
+			// Apache HttpClient's mark for what it sent.
+			continue
 		case line == "":
 			inRequest = false
 		}

@@ -14,7 +14,7 @@ func findStatus(text string) (status, at int) {
 	best := 0
 	for i := 0; i+3 <= len(text); i++ {
 		code := statusCode(text[i : i+3])
-		if code == 0 || !standsAlone(text, i) {
+		if code == 0 || code >= 600 || !standsAlone(text, i) {
 			continue
 		}
 		if support := supportFor(code, text[max(0, i-40):i], text[i+3:min(len(text), i+30)]); support > 0 && support >= best {

@@ -10,7 +10,7 @@ import (
 // wrappers stand between a name and its value when a language prints a list, an option or a record.
 var wrappers = []string{
 	`"value":`, `"Value":`, `'value':`, `\"value\":`, `\"Value\":`, "value:", "value=", "Value=", "array:1", "array(1)", "Array", "array", "[0]", "0 =>",
-	"=>", "List(", "Some(", "[]string{", "string(1)", "string(2)", "string(3)", "string(4)", "string(10)", "string(29)",
+	"=>", "- ", "[1] \"", "List(", "Some(", "[]string{", "string(1)", "string(2)", "string(3)", "string(4)", "string(10)", "string(29)",
 }
 
 // valueOf reads the value that follows the name at text[start:end], in whatever notation.
@@ -27,7 +27,7 @@ func valueOf(text string, start, end int) (value string, after int, ok bool) {
 		at = skip(text, signAt+1, ">")
 	case strings.HasPrefix(text[signAt:], "->"):
 		at = signAt + 2
-	case sign == '\n' && atLineStart, signAt > at && (scan.IsDigit(sign) || atLineStart && (signAt > at+1 || text[at] == '\t')):
+	case sign == '\n' && atLineStart, signAt > at && (scan.IsDigit(sign) || sign == '{' || atLineStart && (signAt > at+1 || text[at] == '\t')):
 		// Alternating lines, or a table's columns.
 		at = signAt
 	default:
@@ -37,8 +37,9 @@ func valueOf(text string, start, end int) (value string, after int, ok bool) {
 	if quoteAt := skip(text, at, `\`); quoteAt < len(text) && (text[quoteAt] == '"' || text[quoteAt] == '\'') {
 		value, after = scan.Quoted(text, at)
 		// The draft's items start with a quoted name, which is not the whole value.
-		if rest := text[after:]; !strings.HasPrefix(rest, ";") || !strings.HasPrefix(strings.TrimPrefix(strings.ToLower(name), "beta-"), "ratelimit") {
-			return withoutNote(name, value), after, !isHeaderName(value) || sign != ','
+		isPart := strings.HasPrefix(text[after:], ";") || text[after-1] != text[quoteAt]
+		if !isPart || !scan.Among(strings.TrimPrefix(strings.ToLower(name), "beta-"), "ratelimit ratelimit-policy") {
+			return withoutNote(name, value), after, sign != ',' || nameLength(value) < len(value) || !isHeaderName(value)
 		}
 	}
 	after = endOfBareValue(text, at, closer, sign)
@@ -57,7 +58,7 @@ func skip(text string, at int, bytes string) int {
 }
 
 func startsLine(text string, at int) bool {
-	before := strings.TrimRight(text[:at], " \t|")
+	before := strings.TrimRight(text[:at], " \t|$")
 	return before == "" || strings.HasSuffix(before, "\n")
 }
 
@@ -70,7 +71,7 @@ func skipWrappers(text string, at int, crossesLines bool) (start int, closer byt
 		rest, before := text[at:], at
 		for _, wrapper := range wrappers {
 			if at == before && strings.HasPrefix(rest, wrapper) && (wrapper != "[0]" || closer != 0 && strings.Contains(rest[:min(len(rest), 7)], "=>")) {
-				at += len(wrapper)
+				at += len(strings.TrimSuffix(wrapper, ` "`))
 			}
 		}
 		switch {
@@ -96,7 +97,7 @@ func endOfBareValue(text string, start int, closer, sign byte) int {
 	depth, quoted := 0, false
 	for at := start; at < len(text); at++ {
 		switch c := text[at]; {
-		case c == '\n', c == '\\' && at+1 < len(text) && (text[at+1] == 'n' || text[at+1] == 'r'):
+		case c == '\n', strings.HasPrefix(text[at:], `[\r`), c == '\\' && at+1 < len(text) && (text[at+1] == 'n' || text[at+1] == 'r'):
 			return at
 		case c == '"' && (quoted || at == start || strings.ContainsAny(text[at-1:at], `=,;{: \`)):
 			quoted = !quoted
@@ -121,7 +122,7 @@ func endOfBareValue(text string, start int, closer, sign byte) int {
 // startsPair reports whether a text starts with another name and the same sign. "remaining=0" is part of a value.
 func startsPair(text string, sign byte) bool {
 	length := nameLength(text)
-	return length > 1 && length < len(text) && text[length] == sign && scan.IsLetter(text[0]) &&
+	return (sign == ':' || sign == '=') && length > 1 && length < len(text) && text[length] == sign && scan.IsLetter(text[0]) &&
 		(sign != '=' || !scan.Among(text[:length], "limit remaining reset resets total pk qu per-app-api-usage"))
 }
 
@@ -134,6 +135,12 @@ func withoutNote(name, value string) string {
 		if before, _, found := strings.Cut(value, mark); found && before != "" && (scan.IsDigit(before[0]) || mark == " <" || mark == " #") {
 			value = strings.TrimSpace(before)
 		}
+	}
+	// A sentence may go on after the number. A date, a list or a unit may too.
+	number, rest, _ := strings.Cut(value, " ")
+	word := strings.ToLower(rest[:nameLength(rest)])
+	if number = strings.TrimRight(number, ",."); word != "" && scan.IsLetter(word[0]) && strings.Trim(number, "0123456789.") == "" && !strings.Contains(rest, ":") && !reader.IsUnitWord(word) {
+		return number
 	}
 	return value
 }

@@ -40,8 +40,8 @@ func (p *parser) readBody() {
 	}
 	if p.readError(kept, envelope.prose); envelope.failure != "" {
 		p.Failure, p.Partial = envelope.failure, envelope.partial
-	} else if signal := p.Find(Limited, QuotaSpent); signal != nil {
-		p.Failure = signal.Source
+	} else if p.Find(Limited, Code429, QuotaSpent) != nil {
+		p.Failure = "body"
 	}
 }
 
@@ -62,7 +62,7 @@ func (p *parser) readGRPCTrailers(body string) bool {
 
 // splitBody reads markup or pairs. Of a long page it keeps the headings and the start, for the rest is navigation.
 func splitBody(body string) (pairs []scan.Pair, prose string) {
-	if !strings.Contains(body, "</") && !strings.HasPrefix(body, "<h") || body[0] == '{' || body[0] == '[' {
+	if !strings.Contains(body, "</") && !strings.HasPrefix(body, "<h") && !strings.HasPrefix(body, "<?xml") || body[0] == '{' || body[0] == '[' {
 		return scan.Pairs(body)
 	}
 	length := 0
@@ -75,7 +75,9 @@ func splitBody(body string) (pairs []scan.Pair, prose string) {
 }
 
 // unreadKeys hold links, echoes of the request and stack traces, where a limit's words prove nothing.
-const unreadKeys = "url uri href link links help documentation docs instance path param method stack trace traceback request config query model input prompt upgrade domain"
+const unreadKeys = "url uri href link links help documentation docs instance path param method stack trace traceback request config query model input prompt upgrade"
+
+const unreadObjects = "links help config options request"
 
 func (p *parser) readError(pairs []scan.Pair, prose string) {
 	for _, pair := range pairs {
@@ -84,9 +86,11 @@ func (p *parser) readError(pairs []scan.Pair, prose string) {
 		switch n := nameOf(pair.Key); {
 		case n.role == ShouldRetry:
 			p.readVerdict(n)
-		case hasAny(key, unreadKeys) && !hasAny(key, "limit") || scan.Among(pair.Parent, "links help config request"):
+		case hasAny(key, unreadKeys) && !hasAny(key, "limit") || scan.Among(pair.Parent, unreadObjects):
+		case pair.Value == "usageLimits":
+			// Google's heading for rates and quotas alike.
 		case pair.Value == "429" && hasAny(key, "code status"):
-			p.signal(Signal{Sign: Limited, IsCode: true}, pair.Value)
+			p.signal(Signal{Sign: Code429, IsCode: true}, pair.Value)
 		case hasAny(key, "violated") || pair.Key == "policyName":
 			p.signal(Signal{Sign: NamesPolicy, IsCode: true}, pair.Value)
 			p.readText(pair.Value, true)
@@ -107,42 +111,30 @@ func (p *parser) readNumbers(pairs []scan.Pair, isError bool) {
 	for _, pair := range pairs {
 		n, parent := *nameOf(pair.Key), nameOf(pair.Parent)
 		inBudget := parent.anchored || parent.role == Used && parent.period > 0
+		if pair.Key == "seconds" && parent.role == Retry {
+			n = *parent
+		}
+		if !isError && (!inBudget || n.role == Retry) || scan.Among(pair.Parent, unreadObjects) || !holdsItsRole(pair, &n) {
+			continue
+		}
+		if !n.anchored && inBudget {
+			n.label, n.anchored = strings.Trim(parent.label+"-"+n.label, "-"), isError && n.role == Limit
+			n.period = max(n.period, parent.period)
+		}
 		p.source, p.value = pair.Key, pair.Value
-		switch {
-		case pair.Key == "requestedQueryCost" && pair.Parent == "cost":
-			// Shopify puts the cost beside the budget's object, which comes next.
-			pair.Object, n = pair.Object+1, name{role: Cost, kind: OverTime, unit: "points"}
-		case pair.Key == "maximumAvailable":
-			n.role = Limit
-		case pair.Key == "seconds" && nameOf(pair.Parent).role == Retry:
-			n = name{role: Retry}
-		case !isError && !inBudget, p.value == "" || scan.Among(p.value, "null None"):
-			continue
-		}
-		if n.role == Retry && isError {
-			p.readField(&Field{Role: Retry, name: &n}, 0, pair.Object+1)
-			continue
-		}
-		if !scan.IsDigit(p.value[0]) && n.role != Reset && n.role != Window && !n.draft {
-			continue
-		}
-		switch n.role {
-		case Limit, Remaining, Used, Cost, RefillRate, Reset, Window, Policy:
-			if n.role == Reset && !n.anchored && !hasAny(scan.Words(pair.Key), "reset resets until") {
-				continue
-			}
-			if !n.anchored {
-				n.label = strings.Trim(parent.label+"-"+n.label, "-")
-			}
-			n.anchored, n.period = n.anchored || inBudget && isError && n.role == Limit, max(n.period, parent.period)
-			// Shopify's and Google's objects mix prefixes, so within an object only the period and kind set budgets apart.
-			n.family = string(n.kind) + n.unit + windowLabel(n.period)
-			if pair.Key == "requestedQueryCost" {
-				n.family = string(n.kind) + windowLabel(0)
-			} else if strings.Contains(pair.Key, "-") {
-				n.family = nameOf(pair.Key).family
-			}
-			p.readField(&Field{Role: n.role, name: &n}, 0, pair.Object+1)
-		}
+		p.readField(&Field{Role: n.role, name: &n}, 0, pair.Object+1)
 	}
+}
+
+// holdsItsRole passes over fields such as "expires_at", or a "limit" that holds a sentence.
+func holdsItsRole(pair scan.Pair, n *name) bool {
+	switch n.role {
+	case Retry, Window:
+		return true
+	case Reset:
+		return n.anchored || n.timeUnit > 0 || hasAny(scan.Words(pair.Key), "reset resets until")
+	case Limit, Remaining, Used, Cost, RefillRate, Policy:
+		return pair.Value != "" && (scan.IsDigit(pair.Value[0]) || n.draft)
+	}
+	return false
 }

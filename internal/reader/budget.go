@@ -99,6 +99,8 @@ type Budget struct {
 	// sources has a bit for each of Reading.Fields that spoke of this budget.
 	sources                    uint64
 	anchored, money, overdrawn bool
+	// ownName says that the response gave the name, so that it needs no window to tell it apart.
+	ownName bool
 }
 
 // Spent reports whether the budget has too little left for this request.

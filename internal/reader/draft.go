@@ -94,7 +94,7 @@ func (p *parser) readDraftLimit(f *Field, label string, parameters *httpsfv.Para
 		p.flaw(Malformed, "no_remaining")
 	}
 	b := p.budget(slot{f.name, len(p.Budgets), 0})
-	b.Name, b.Remaining, b.Cost, b.ResetMeans = label, remaining, cost, ResetSome
+	b.Name, b.ownName, b.Remaining, b.Cost, b.ResetMeans = label, true, remaining, cost, ResetSome
 	if t, ok := timeFromNumber(reset.Value, "", 0, p.Clock); ok && reset.Known {
 		if b.setReset(t, p.source); t.Form != Seconds {
 			p.flaw(OddUnit, "draft_reset")
@@ -123,7 +123,7 @@ func (p *parser) readDraftPolicy(f *Field, label string, parameters *httpsfv.Par
 
 func (p *parser) addPolicy(policy Budget, label string) {
 	if label != "" {
-		policy.Name = label
+		policy.Name, policy.ownName = label, true
 	}
 	policy.sources, policy.anchored = p.sourceBit, true
 	if len(p.policies) < maxBudgets {

@@ -21,11 +21,13 @@ const (
 	errorKeys   = "error errors errorresponse fault error_message errormessage error_code errorcode error_msg errmsg err"
 	noticeKeys  = "code status statuscode status_code message msg note information detail reason retcode retmsg time timestamp request_id requestid retry_after"
 	contentKeys = "data items results choices content"
+	wrapperKeys = "json response meta status"
 	emptyValues = "null false 0 none ok success"
 )
 
 func inspectEnvelope(body string, pairs []scan.Pair, prose string) (e envelope) {
-	if len(pairs) == 0 && len(body) <= 60 && strings.Count(prose, " ") <= 4 {
+	isNotice := len(pairs) == 0 && len(body) <= 60 && strings.Count(prose, " ") <= 4
+	if first, _ := cutLetters(body); isNotice || first == "error" && len(body) <= 300 && !strings.Contains(body, "\n") {
 		return envelope{suspect: true, prose: prose}
 	}
 	isStream := strings.HasPrefix(body, "data:") || strings.HasPrefix(body, "event:") || body[0] == ':'
@@ -38,8 +40,12 @@ func inspectEnvelope(body string, pairs []scan.Pair, prose string) (e envelope) 
 		root, value := strings.ToLower(pair.Root), strings.ToLower(pair.Value)
 		isEmpty := value == "" || scan.Among(value, emptyValues)
 		isOuter := pair.Depth == 1
+		if isOuter && root == "errors" && !pair.Quoted {
+			// A count, as in a page of statistics.
+			isEmpty, e.suspect = true, false
+		}
 		switch {
-		case scan.Among(root, errorKeys) && !isEmpty,
+		case !isEmpty && (scan.Among(root, errorKeys) || scan.Among(root, wrapperKeys) && (scan.Among(pair.Key, errorKeys) || scan.Among(pair.Parent, errorKeys))),
 			isOuter && scan.Among(root, "ok success") && value == "false",
 			isOuter && scan.Among(root, "status stat result message type") && scan.Among(value, "error fail failed failure notok"),
 			root == "responses" && pair.Key == "status" && value == "429":
@@ -48,7 +54,7 @@ func inspectEnvelope(body string, pairs []scan.Pair, prose string) (e envelope) 
 			e.partial = true
 		}
 		isSuccess := isOuter && scan.Among(root, "status code retcode") && scan.Among(value, "ok success 0 200")
-		e.suspect = e.suspect && !isSuccess && (isOuter && scan.Among(root, noticeKeys) || isEmpty)
+		e.suspect = e.suspect && !isSuccess && (pair.Depth <= 2 && scan.Among(root, noticeKeys) || isEmpty)
 		isRecord = isRecord || isOuter && scan.Among(root, "id title")
 		isCall = isCall || root == "jsonrpc" || root == "error" && scan.Among(pair.Key, "code") && pair.Value == "429"
 	}

@@ -129,7 +129,7 @@ func (p *parser) timesIn(f *Field) (times []Time) {
 		return append(times, t)
 	}
 	for _, item := range splitOutsideQuotes(value, ',') {
-		item, _, _ = strings.Cut(item, ";")
+		item = strings.TrimSpace(item[:strings.IndexAny(item+";", ";(")])
 		t, ok := parseTime(item, f.name.timeUnit, p.Clock)
 		if period := periodOf(strings.ToLower(item)); !ok && f.Role == Window && period > 0 {
 			t, ok = Time{In: period, Form: Duration}, true

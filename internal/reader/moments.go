@@ -8,6 +8,8 @@ import (
 	"ratescope/internal/scan"
 )
 
+const httpDate = "Mon, 02 Jan 2006 15:04:05 GMT"
+
 // dateScanner reads a date piece by piece. time.Parse needs a layout for each spelling, cannot stop in the middle of
 // a sentence, and takes a zone that it does not know for UTC.
 type dateScanner struct {
@@ -25,6 +27,12 @@ func ParseMoment(text string, clock time.Time) (time.Time, bool) {
 
 // scanMoment reads a date from the start of a text: RFC 3339 and its looser kin, the three HTTP forms, and English.
 func scanMoment(text string, clock time.Time) (moment Time, rest string, ok bool) {
+	if len(text) == len(httpDate) && text[3] == ',' {
+		// Nearly every response has one of these.
+		if at, err := time.Parse(httpDate, text); err == nil && at.Year() >= 1970 && at.Year() <= 9000 {
+			return momentAt(at, HTTPDate, 1, clock), "", true
+		}
+	}
 	s := dateScanner{rest: text, resolution: Day}
 	form := Timestamp
 	if !s.numericDate() {
@@ -42,6 +50,21 @@ func scanMoment(text string, clock time.Time) (moment Time, rest string, ok bool
 		form = Zoneless
 	}
 	return momentAt(at.Add(-time.Duration(offset)*time.Minute), form, s.resolution, clock), s.rest, true
+}
+
+// scanTimeOfDay reads "midnight UTC", "4pm (UTC)" or "00:00 PST" as the next such moment. The zone is required.
+func scanTimeOfDay(text string, clock time.Time) (moment Time, rest string, ok bool) {
+	s := dateScanner{rest: text, resolution: minute}
+	if _, isMidnight := s.word("midnight"); !isMidnight && !s.clockTime() && !(s.integer("", 1, 2, &s.hour) && s.halfOfDay()) {
+		return Time{}, text, false
+	}
+	s.rest = strings.TrimLeft(s.rest, " (")
+	offset, zoned, known := s.zone()
+	at := clock.Truncate(24 * time.Hour).Add(time.Duration((s.hour*60+s.minute-offset)*60+s.second-Day) * time.Second)
+	for !at.After(clock) {
+		at = at.Add(24 * time.Hour)
+	}
+	return momentAt(at, Timestamp, s.resolution, clock), strings.TrimPrefix(s.rest, ")"), zoned && known && s.hour < 24
 }
 
 // integer takes least to most digits, after any of the given separators.
@@ -116,12 +139,19 @@ func (s *dateScanner) clockTime() bool {
 			s.rest, s.nanos, s.resolution = rest, int(math.Round(fraction*1e9)), 0.001
 		}
 	}
-	if half, found := s.word("am pm"); found {
-		if s.hour %= 12; half == "pm" {
-			s.hour += 12
-		}
-	}
+	s.halfOfDay()
 	return true
+}
+
+func (s *dateScanner) halfOfDay() bool {
+	half, found := s.word("am pm")
+	if found {
+		s.hour %= 12
+	}
+	if half == "pm" {
+		s.hour += 12
+	}
+	return found
 }
 
 var zoneNames = []struct {

@@ -3,7 +3,6 @@ package reader
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"ratescope/internal/scan"
 )
@@ -27,31 +26,18 @@ type name struct {
 	kept     bool
 }
 
-// A recording repeats a few names many thousands of times.
-var parsedNames struct {
-	sync.Mutex
-	byText map[string]*name
-}
-
-var noName name
+var parsedNames memo
 
 func nameOf(text string) *name {
 	if len(text) > 100 {
-		return &noName
+		text = ""
 	}
-	parsedNames.Lock()
-	defer parsedNames.Unlock()
-	parsed := parsedNames.byText[text]
-	if parsed == nil {
-		if parsedNames.byText == nil || len(parsedNames.byText) >= 4096 {
-			parsedNames.byText = map[string]*name{}
-		}
-		parsed = parseName(text)
+	return parsedNames.get(text, func(text string) any {
+		parsed := parseName(text)
 		parsed.provider = providerMarkedBy(text)
 		parsed.kept = parsed.mayMatter() || parsed.provider != nil || scan.Among(strings.ToLower(text), contextHeaders)
-		parsedNames.byText[strings.Clone(text)] = parsed
-	}
-	return parsed
+		return parsed
+	}).(*name)
 }
 
 // nameWords splits a name so that RateLimit, Rate-Limit and ratelimit all give one word.
@@ -91,10 +77,19 @@ func unglue(segment string) (words []string) {
 		} else if before, _, found := strings.Cut(segment, "ratelimit"); found {
 			return strings.Fields(before + " ratelimit")
 		} else {
-			return []string{segment}
+			return cutRoleSuffix(segment)
 		}
 	}
 	return words
+}
+
+func cutRoleSuffix(segment string) []string {
+	for _, role := range [...]string{"limit", "remaining", "reset"} {
+		if owner, found := strings.CutSuffix(segment, role); found && len(owner) > 1 {
+			return []string{owner, role}
+		}
+	}
+	return []string{segment}
 }
 
 func hasAny(words []string, list string) bool {
@@ -132,10 +127,17 @@ func roleOf(words []string, anchored bool) (role Role, bare bool) {
 	case hasAny(words, "retry") && hasAny(words, "after in at delay pushback ms seconds") && !hasAny(words, "max count"),
 		hasAny(words, "wait backoff cooldown") && (anchored || len(words) == 1 || hasAny(words, "seconds ms time for")):
 		return Retry, false
-	case hasAny(words, "error errors mitigated overloaded"), words[0] == "grpc" && scan.Among(last, "status message"):
+	case hasAny(words, "error errors mitigated overloaded") && !hasAny(words, "limit"), words[0] == "grpc" && scan.Among(last, "status message"):
 		return ErrorCode, false
 	case hasAny(words, "time") && hasAny(words, "remaining left"):
 		return Reset, false
+	case last == "status" && !anchored && hasAny(words, "limit"), last == "rl":
+		return Remaining, false
+	case hasAny(words, "max maximum") && last == "available":
+		return Limit, false
+	case len(words) > 1 && hasAny(words, "total count") && !anchored && !hasAny(words, "limit used "+countedWords) && periodOf(last) == 0:
+		// The size of a collection.
+		return "", false
 	case afterAnchor && scan.Among(last, labelWords):
 		return Label, false
 	case afterAnchor && scan.Among(last, scopeWords):
@@ -206,10 +208,8 @@ func isRoleWord(word string) bool {
 
 // periodOf is the length of the period that one word names ("day", "hourly", "24hour", "10s"), or 0.
 func periodOf(word string) float64 {
-	for _, row := range periodWords {
-		if scan.Among(word, row.words) {
-			return row.seconds
-		}
+	if period := adverbPeriod(word); period > 0 {
+		return period
 	}
 	if count, unit, counted := cutNumber(word); counted {
 		return count * unitLength(unit)

@@ -47,10 +47,14 @@ func (p *parser) readText(text string, isCode bool) {
 	}
 }
 
-// withoutLinks drops URLs and file paths from a sentence. Of a code that is a URL, it keeps the end.
+// withoutLinks drops URLs, file paths and package names (java.util.concurrent) from a sentence.
+// Of a code that is a URL, it keeps the end.
 func withoutLinks(text string, isCode bool) string {
-	if !strings.Contains(text, "/") {
+	if !strings.ContainsAny(text, "/.") {
 		return text
+	}
+	if code, _, found := strings.Cut(text, ":http"); found && isCode {
+		return code
 	}
 	if isCode && strings.Contains(text, "://") {
 		return text[strings.LastIndexByte(text, '/')+1:]
@@ -59,6 +63,8 @@ func withoutLinks(text string, isCode bool) string {
 	for i, field := range fields {
 		if !isCode && (strings.Count(field, "/") > 1 || field[0] == '/' && len(field) > 1) {
 			fields[i] = ""
+		} else if name := strings.TrimRight(field, ".:"); !isCode && strings.Count(name, ".") > 1 && scan.IsLetter(name[0]) {
+			fields[i] = name[strings.LastIndexByte(name, '.')+1:]
 		}
 	}
 	return strings.Join(fields, " ")
@@ -81,13 +87,27 @@ var phraseNeedles = sync.OnceValue(func() (rows [][]string) {
 	return rows
 })
 
+// initialBit hashes a word's first two bytes, so that most phrases are ruled out without a search.
+func initialBit(word string) uint64 {
+	if len(word) < 2 {
+		return 0
+	}
+	return 1 << ((word[0]*7 + word[1]) % 64)
+}
+
 func (p *parser) signalFor(joined string, words []string, isCode bool) Signal {
+	var initials uint64
+	for _, word := range words {
+		initials |= initialBit(word)
+	}
 	for i, needles := range phraseNeedles() {
 		for _, needle := range needles {
-			if strings.Contains(joined, needle) {
+			if (needle[0] != ' ' || initials&initialBit(needle[1:]) != 0) && strings.Contains(joined, needle) {
 				isBareCode := isCode && len(strings.TrimSuffix(joined, "error ")) <= len(needle)+2 && !scan.Among(strings.ToLower(p.source), "field name key property")
-				refuses := !phrases[i].topic || p.response.Status == 429 || isBareCode || hasAny(words, refusalWords) || strings.Contains(joined, "limit error ")
-				return Signal{Sign: phrases[i].sign, Weak: !refuses}
+				refuses := !phrases[i].topic || p.response.Status == 429 || isBareCode || hasAny(words, refusalWords) && !hasAny(words, "must invalid") || strings.Contains(joined, "limit error ")
+				if refuses {
+					return Signal{Sign: phrases[i].sign}
+				}
 			}
 		}
 	}
@@ -105,12 +125,15 @@ func periodIn(words []string, isCode bool) float64 {
 	}
 	for i := range words {
 		unit := unitLength(words[i])
-		if period := periodOf(words[i]); unit == 0 && period > 0 {
+		if period := adverbPeriod(words[i]); period > 0 {
 			count, _ := countWord(word(i - 1))
 			if words[i] != "secondly" {
 				count = 1
 			}
 			return period * count
+		}
+		if unit < 1 {
+			continue
 		}
 		count, counted := countWord(word(i - 1))
 		lead := i - 1
@@ -122,7 +145,7 @@ func periodIn(words []string, isCode bool) float64 {
 		}
 		isRate := scan.Among(word(lead), "per every each this") || scan.Among(word(lead), "in within") && scan.Among(word(lead-1), "requests calls queries times attempts") ||
 			scan.Among(word(i-1), "a an") && scan.Among(word(i-2), "requests calls queries times") || scan.Among(word(i+1), "window limit period quota")
-		if unit >= 1 && (isRate || isCode && len(words[i]) > 2 && (counted || periodOf(words[i]) > 0)) {
+		if isRate || isCode && len(words[i]) > 2 && (counted || periodOf(words[i]) > 0) {
 			return count * unit
 		}
 	}
@@ -151,8 +174,9 @@ func (p *parser) readWait(text string) {
 			rest = rest[1:]
 			continue
 		}
-		if cued {
-			if t, written, ok := p.waitAt(rest, previous); ok {
+		if cued || scan.IsDigit(rest[0]) {
+			t, written, ok := p.waitAt(rest, previous)
+			if next, _ := cutLetters(strings.TrimPrefix(rest[len(written):], " ")); ok && (cued || scan.Among(next, "remaining left")) {
 				p.value = written
 				p.hint(t, Sentence)
 				return
@@ -166,7 +190,7 @@ func (p *parser) readWait(text string) {
 			sinceVerb = 0
 		}
 		isPreposition := scan.Among(word, waitPrepositions) && !scan.Among(previous, "requests calls queries times")
-		cued = sinceVerb <= 5 && (isPreposition || cued && scan.Among(word, waitFillers))
+		cued = sinceVerb <= 5 && (isPreposition || word == "resets" || cued && scan.Among(word, waitFillers))
 		previous, rest = word, after
 	}
 }
@@ -175,9 +199,12 @@ func (p *parser) readWait(text string) {
 func (p *parser) waitAt(text, preposition string) (t Time, written string, ok bool) {
 	text = text[:min(len(text), 80)]
 	t, rest, ok := scanMoment(text, p.Clock)
-	// "At 10:00:00" is a time of day in an unknown zone, not a length.
-	if !ok && !scan.Among(preposition, "at on until till") {
+	// "At 10:00:00" is a time of day, not a length.
+	if !ok && !scan.Among(preposition, "at on until till resets") {
 		t, rest, ok = scanDuration(text)
+	}
+	if !ok {
+		t, rest, ok = scanTimeOfDay(text, p.Clock)
 	}
 	if number, after, isNumber := cutNumber(text); !ok && isNumber {
 		next, _ := cutLetters(strings.TrimLeft(after, " "))

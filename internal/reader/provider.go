@@ -27,6 +27,8 @@ type Provider struct {
 	ShortDailyHints bool
 	// DefaultWait is what to wait after a 429 that gives no time.
 	DefaultWait float64
+	// MillisecondResets says that a reset is a delay in milliseconds.
+	MillisecondResets bool
 	// MillisecondPaths are parts of the URLs at which waits are milliseconds.
 	MillisecondPaths []string
 
@@ -54,16 +56,25 @@ type Code struct {
 	Period, MinimumWait float64
 }
 
-var unlisted Provider
+var (
+	unlisted        Provider
+	providersByHost memo
+)
 
-func findProvider(r *capture.Response) *Provider {
-	host := hostOf(r.URL)
+func providerAt(host string) any {
 	for i := range Providers {
 		for _, known := range Providers[i].Hosts {
 			if before, found := strings.CutSuffix(host, known); found && (before == "" || strings.HasSuffix(before, ".")) {
 				return &Providers[i]
 			}
 		}
+	}
+	return &unlisted
+}
+
+func findProvider(r *capture.Response) *Provider {
+	if provider := providersByHost.get(hostOf(r.URL), providerAt).(*Provider); provider != &unlisted {
+		return provider
 	}
 	for _, header := range r.Headers {
 		if provider := nameOf(header[0]).provider; provider != nil {
@@ -105,7 +116,7 @@ func hostOf(address string) string {
 		address = address[:end]
 	}
 	host, _, _ := strings.Cut(address[strings.LastIndexByte(address, '@')+1:], ":")
-	return strings.ToLower(strings.Trim(host, ". "))
+	return strings.ToLower(strings.Trim(host[max(0, len(host)-255):], ". "))
 }
 
 func (p *Provider) signalFor(joined string, isCode bool) (Signal, bool) {

@@ -70,6 +70,15 @@ var Providers = []Provider{
 		Name: "Binance", Hosts: []string{"binance.com", "binance.us"}, Headers: "x-mbx-uuid x-mbx-used-weight-1m", Status: 418, StatusSign: Banned,
 		Codes: []Code{{Words: "1003", Sign: Limited}, {Words: "1015", Sign: Limited}},
 	},
+	{
+		Name: "Alpha Vantage", Hosts: []string{"alphavantage.co"},
+		Codes: []Code{{Words: "call frequency is", Sign: Limited}, {Words: "rate limit is", Sign: Limited}},
+	},
+	{Name: "KuCoin", Hosts: []string{"kucoin.com"}, Headers: "gw-ratelimit-reset", MillisecondResets: true},
+	{
+		Name: "Amazon Selling Partner", Hosts: []string{"sellingpartnerapi-na.amazon.com", "sellingpartnerapi-eu.amazon.com", "sellingpartnerapi-fe.amazon.com"},
+		Codes: []Code{{Words: "quota exceeded", Sign: Limited}},
+	},
 	{Name: "Trakt", Hosts: []string{"api.trakt.tv"}, Headers: "x-account-limit", Status: 420, StatusSign: AccountFull},
 	{
 		Name: "tiered-api", BodyMarks: []string{"API_DAILY_LIMIT_REACHED"},

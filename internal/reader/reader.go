@@ -109,6 +109,7 @@ func Read(r *capture.Response) Reading {
 	if age, sent := r.Header("age"); sent {
 		p.Age, _ = parseNumber(age)
 	}
+	p.Fields = make([]Field, 0, min(len(r.Headers), 4))
 	p.readHeaders()
 	p.readBody()
 	p.settleBudgets()

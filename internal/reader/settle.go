@@ -31,8 +31,8 @@ func (b *Budget) absorb(other *Budget) {
 	b.setReset(other.Reset, other.ResetSource)
 	b.sources |= other.sources
 	b.anchored = b.anchored || other.anchored
-	if b.Name == "" && b.Limit == other.Limit {
-		b.Name = other.Name
+	if b.Name == "" && other.Limit.Known && other.object == b.object {
+		b.Name, b.ownName = other.Name, other.ownName
 	}
 	if b.Unit == "" {
 		b.Unit = other.Unit
@@ -92,9 +92,11 @@ func (p *parser) joinComplements() {
 
 func (b *Budget) completedBy(part *Budget) bool {
 	overlaps := b.Limit.Known && part.Limit.Known || b.Used.Known && part.Used.Known || b.Reset.Form != "" && part.Reset.Form != "" || b.Window.Known && part.Window.Known
-	namesAgree := b.Name == "" || part.Name == "" || !b.anchored || !part.anchored
-	isStray := part.anchored != b.anchored && !part.anchored && part.Reset.Form == "" && !part.Limit.Known
-	return b.Remaining.Known && b.Kind == OverTime && b.object == part.object && !b.money && !overlaps && namesAgree && !isStray && !(part.counts() && part.Window.Known)
+	namesAgree := b.Name == part.Name || b.Name == "" || part.Name == "" || !b.anchored || !part.anchored
+	isStray := part.anchored != b.anchored && !part.anchored && part.Reset.Form == "" && !part.Limit.Known && (b.object == 0 || !part.Cost.Known)
+	// A body may give the cost beside the budget's object instead of in it.
+	sameHolder := b.object == part.object || b.object > 0 && part.object > 0 && part.Cost.Known && !part.counts()
+	return b.Remaining.Known && b.Kind == OverTime && sameHolder && !b.money && !overlaps && namesAgree && !isStray && !(part.counts() && part.Window.Known)
 }
 
 func (p *parser) deriveCounts(b *Budget) {
@@ -121,10 +123,10 @@ func (p *parser) dropNonBudgets() {
 	for i := len(p.Budgets) - 1; i >= 0; i-- {
 		b := &p.Budgets[i]
 		hasReset := b.Reset.Form != ""
-		isWhole := b.Remaining.Known && (b.Limit.Known || b.Used.Known || hasReset) || b.Limit.Known && hasReset
+		isWhole := b.Remaining.Known && (b.Limit.Known || b.Used.Known || hasReset) || b.Limit.Known && (hasReset || b.Window.Known && b.object > 0)
 		switch {
 		case b.Limit.Is(0) && p.Provider.ZeroLimit == Unlimited:
-		case isWhole, b.anchored && !b.money && (b.Limit.Known || b.Remaining.Known || b.Used.Known):
+		case isWhole, b.anchored && !b.money && (b.Limit.Known || b.Remaining.Known):
 			kept |= b.sources
 			continue
 		case b.money:
@@ -164,7 +166,7 @@ func (b *Budget) repeatedBy(other *Budget) bool {
 	// An epoch may be off by the client's skew, so only resets of one kind are compared.
 	resetsAgree := b.Reset.Form == "" || other.Reset.Form == "" || b.Reset.At.IsZero() != other.Reset.At.IsZero() || math.Abs(b.Reset.In-other.Reset.In) <= 2
 	return b.Kind == other.Kind && (b.Name == "" || other.Name == "" || b.Name == other.Name || inBody) &&
-		(b.Limit.Known && b.Limit == other.Limit || b.Remaining.Known && b.Remaining == other.Remaining && b.Name == other.Name) &&
+		(b.Limit.Known && b.Limit == other.Limit || b.Remaining.Known && b.Remaining == other.Remaining && (b.Name == other.Name || inBody)) &&
 		agree(b.Limit, other.Limit) && agree(b.Window, other.Window) && resetsAgree &&
 		(b.Remaining == other.Remaining || inBody && (agree(b.Remaining, other.Remaining) || b.Unit == other.Unit && b.Unit != ""))
 }
@@ -178,7 +180,7 @@ func (p *parser) finish(i int) {
 			siblings++
 		}
 	}
-	isListed := siblings > 0 && b.ResetMeans == ""
+	isListed := siblings > 0 && !b.ownName
 	key := b.Name
 	if isListed {
 		key = "#" + strconv.Itoa(b.position+1)

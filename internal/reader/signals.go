@@ -6,6 +6,8 @@ type Sign string
 const (
 	Limited    Sign = "limited"
 	QuotaSpent Sign = "quota"
+	// Code429 is that status, given in the body.
+	Code429 Sign = "429"
 	// UsedUp is a share of 100% or more, which explains a failure but does not make one.
 	UsedUp       Sign = "used_up"
 	Banned       Sign = "banned"
@@ -44,8 +46,6 @@ type Signal struct {
 	Source, Quote string
 	// IsCode tells an identifier from a sentence. Documented signals owe their meaning to the provider's row.
 	IsCode, Documented bool
-	// Weak signals name a topic without saying that anything was refused.
-	Weak bool
 }
 
 const maxSignals = 128
@@ -57,12 +57,11 @@ func (p *parser) signal(s Signal, quote string) {
 }
 
 // Find returns the best signal with one of the signs: the provider's own code, else any code, else a sentence.
-// Weak signals count only if the status already says that a limit refused.
 func (r *Reading) Find(signs ...Sign) (best *Signal) {
 	for i := range r.Signals {
 		s := &r.Signals[i]
 		for _, sign := range signs {
-			if s.Sign == sign && !s.Weak && (best == nil || s.weight() > best.weight()) {
+			if s.Sign == sign && (best == nil || s.weight() > best.weight()) {
 				best = s
 			}
 		}

@@ -95,15 +95,24 @@ func momentAt(at time.Time, form Form, resolution float64, clock time.Time) Time
 
 // parseNumber takes plain decimals only: strconv alone would also take "NaN", "0x10" and "1_0".
 func parseNumber(text string) (float64, bool) {
-	if text == "" || len(text) > 32 || !scan.IsDigit(text[len(text)-1]) || strings.Trim(text, "0123456789.-+eE") != "" {
+	if text == "" || len(text) > 32 || !scan.IsDigit(text[len(text)-1]) {
 		return 0, false
 	}
+	for i := range len(text) {
+		if !scan.IsDigit(text[i]) && strings.IndexByte(".-+eE", text[i]) < 0 {
+			return 0, false
+		}
+	}
 	number, err := strconv.ParseFloat(text, 64)
-	return number + 0, err == nil && math.Abs(number) < 1e20
+	return number, err == nil && math.Abs(number) < 1e20
 }
 
 func cutNumber(text string) (number float64, rest string, ok bool) {
-	digits := strings.TrimRight(text[:len(text)-len(strings.TrimLeft(text, "0123456789."))], ".")
+	end := 0
+	for end < len(text) && (scan.IsDigit(text[end]) || text[end] == '.') {
+		end++
+	}
+	digits := strings.TrimRight(text[:end], ".")
 	number, ok = parseNumber(digits)
 	return number, text[len(digits):], ok
 }
@@ -116,31 +125,35 @@ func cutLetters(text string) (word, rest string) {
 	return strings.ToLower(text[:end]), text[end:]
 }
 
-var timeUnits = []struct {
-	words   string
-	seconds float64
-}{
-	{"s sec secs second seconds", 1},
-	{"ms msec millis millisecond milliseconds", 0.001},
-	{"m min mins minute minutes", minute},
-	{"h hr hrs hour hours", Hour},
-	{"d day days", Day},
-	{"week weeks", 7 * Day},
-	{"mo month months", month},
-	{"year years", year},
-	{"us", 1e-6},
-	{"ns", 1e-9},
-}
-
 // unitLength is the length of a unit of time in seconds, or 0 for any other word.
 func unitLength(word string) float64 {
-	for _, unit := range timeUnits {
-		if scan.Among(word, unit.words) {
-			return unit.seconds
-		}
+	switch word {
+	case "ns":
+		return 1e-9
+	case "us":
+		return 1e-6
+	case "ms", "msec", "millis", "millisecond", "milliseconds":
+		return 0.001
+	case "s", "sec", "secs", "second", "seconds":
+		return 1
+	case "m", "min", "mins", "minute", "minutes":
+		return minute
+	case "h", "hr", "hrs", "hour", "hours":
+		return Hour
+	case "d", "day", "days":
+		return Day
+	case "week", "weeks":
+		return 7 * Day
+	case "mo", "month", "months":
+		return month
+	case "year", "years":
+		return year
 	}
 	return 0
 }
+
+// IsUnitWord reports whether a word may follow a number in a value, as in "30 seconds" and "100 per day".
+func IsUnitWord(word string) bool { return word == "per" || unitLength(word) > 0 }
 
 // scanDuration reads a length of time from the start of a text: "6m0s", "1 hour and 5 minutes", "PT30S", "22.14:18:12".
 func scanDuration(text string) (delay Time, rest string, ok bool) {

@@ -15,7 +15,7 @@ func (p *parser) settleUnits() {
 	}
 	for i := range p.Budgets {
 		b := &p.Budgets[i]
-		if isPlain(b.Reset) && p.resetIsMilliseconds(b) {
+		if isPlain(b.Reset) && (p.Provider.MillisecondResets || p.resetIsMilliseconds(b)) {
 			b.Reset = p.rescale(b.Reset, b.ResetSource)
 		}
 		if b.Reset.Form != "" {
@@ -86,5 +86,5 @@ func (p *parser) resetIsMilliseconds(b *Budget) bool {
 			return true
 		}
 	}
-	return b.Window.Known && !b.WindowDocumented && b.ResetMeans == "" && b.Reset.In > 100*b.Window.Value && b.Reset.In <= 1000*b.Window.Value
+	return b.Window.Known && !b.WindowDocumented && b.ResetMeans == "" && b.Reset.In > max(100, b.Limit.Value)*b.Window.Value && b.Reset.In <= 1000*b.Window.Value
 }

@@ -59,7 +59,7 @@ const (
 	countedWords = "request requests req call calls rate weight points concurrent concurrency ips qps complexity budget"
 	// foreignWords mark counts of other things: pages, storage, sessions.
 	foreignWords = "page pages pagination paging offset results items rows records upload storage size length file memory cache session password content access control"
-	fillerWords  = "x per after in at on time timestamp stamp date delay free info value epoch utc unix of currently"
+	fillerWords  = "x per before after in at on time timestamp stamp date delay free info value epoch utc unix of currently"
 	// ownerWords name whose budget it is. Any other word before the anchor is the vendor's name.
 	ownerWords    = "app application method user read write client organization org account key ip endpoint global tenant project burst"
 	inFlightWords = "concurrent concurrency inflight flight parallel simultaneous connections"
@@ -74,15 +74,23 @@ var gluedWords = []string{
 	"app", "api", "min", "day", "max", "per",
 }
 
-var periodWords = []struct {
-	words   string
-	seconds float64
-}{
-	{"secondly qps rps tps", 1},
-	{"minutely qpm rpm tpm itpm otpm", minute},
-	{"hourly rph", Hour},
-	{"daily qpd rpd tpd tomorrow", Day},
-	{"weekly", 7 * Day},
-	{"monthly", month},
-	{"yearly annual", year},
+// adverbPeriod is the period that a word such as "daily" or "RPM" names, or 0.
+func adverbPeriod(word string) float64 {
+	switch word {
+	case "secondly", "qps", "rps", "tps":
+		return 1
+	case "minutely", "qpm", "rpm", "tpm", "itpm", "otpm":
+		return minute
+	case "hourly", "rph":
+		return Hour
+	case "daily", "qpd", "rpd", "tpd", "tomorrow":
+		return Day
+	case "weekly":
+		return 7 * Day
+	case "monthly":
+		return month
+	case "yearly", "annual":
+		return year
+	}
+	return 0
 }

@@ -31,6 +31,10 @@ func Markup(text string) (pairs []Pair) {
 		if element = name[strings.IndexByte(name, ':')+1:]; closes {
 			element = ""
 		}
+		if strings.HasPrefix(element, "err") {
+			// Some errors say it all in their attributes.
+			run.WriteString(strings.TrimSuffix(tag[len(name):], "/") + " ")
+		}
 		if root == "" && element != "" && IsLetter(element[0]) {
 			root = element
 		}

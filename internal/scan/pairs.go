@@ -71,7 +71,8 @@ func (s *pairScanner) scan(text string, nesting int) string {
 			if end += width; isProse {
 				prose.WriteString(text[at:end])
 			}
-			if width > 0 {
+			if width > 0 || key == "" && opensObject(text[end:]) && strings.Contains(word, "_") {
+				// Protocol buffers print a nested message with no sign after its name.
 				key = word
 			} else if key != "" && !opensObject(text[end:]) {
 				s.add(key, strings.TrimRight(word, "."), false)
