@@ -13,6 +13,7 @@ import (
 
 	"ratescope/internal/capture"
 	"ratescope/internal/reader"
+	"ratescope/internal/redact"
 )
 
 // labelled is a response or a paste with its right reading. A key that is absent is not asserted.
@@ -169,6 +170,17 @@ func TestCasesAsDumps(t *testing.T) {
 			if d, _ := ExplainPaste(paste); c.check(d.Facts) != "" {
 				t.Errorf("%s as %s: wrong %s in %q", c.ID, form, c.check(d.Facts), paste.Text)
 			}
+		}
+	}
+}
+
+// The panel explains a response after its credentials are masked.
+func TestMaskingKeepsTheAnswer(t *testing.T) {
+	for _, c := range loadCases(t) {
+		masked := c.Response
+		masked.Headers, masked.Body, masked.URL = Explain(c.Response).Headers, redact.Text(c.Body), redact.URL(c.URL)
+		if wrong := c.check(Assess(masked)); c.Text == "" && wrong != "" {
+			t.Errorf("%s: wrong %s in %+v", c.ID, wrong, masked)
 		}
 	}
 }

@@ -120,12 +120,13 @@ func (j *judgement) checkCORS() {
 }
 
 func (j *judgement) hiddenHeaders() string {
-	exposed := ","
+	lists := []string{""}
 	for _, header := range j.response.Headers {
 		if strings.EqualFold(header[0], "access-control-expose-headers") {
-			exposed += strings.ToLower(strings.ReplaceAll(header[1], " ", "")) + ","
+			lists = append(lists, header[1])
 		}
 	}
+	exposed := strings.ToLower(strings.ReplaceAll(strings.Join(lists, ","), " ", "")) + ","
 	if strings.Contains(exposed, ",*,") && !j.response.Credentialed {
 		return ""
 	}

@@ -42,15 +42,16 @@ func valueOf(text string, start, end int) (value string, after int, ok bool) {
 			return withoutNote(name, value), after, sign != ',' || nameLength(value) < len(value) || !isHeaderName(value)
 		}
 	}
+	// In a list of names, or after an empty value, the next thing is a name again.
+	if next := at + nameLength(text[at:]); isHeaderName(text[at:next]) && !strings.HasPrefix(text[next:], "=") && !strings.HasPrefix(strings.ToLower(name), "access-") {
+		return "", 0, false
+	}
 	after = endOfBareValue(text, at, closer, sign)
 	value = withoutNote(name, strings.TrimRight(text[at:after], " \t,;|"))
 	if strings.Contains(value, `\"`) {
 		value = scan.Unescape(value)
 	}
-	// In a list of names, or after an empty value, the next thing is a name again.
-	next := value[:nameLength(value)]
-	isName := isHeaderName(next) && !strings.HasPrefix(value[len(next):], "=") && !strings.HasPrefix(strings.ToLower(name), "access-")
-	return value, after, value != "" && !isName
+	return value, after, value != ""
 }
 
 func skip(text string, at int, bytes string) int {

@@ -86,7 +86,7 @@ func (p *parser) readError(pairs []scan.Pair, prose string) {
 		switch n := nameOf(pair.Key); {
 		case n.role == ShouldRetry:
 			p.readVerdict(n)
-		case hasAny(key, unreadKeys) && !hasAny(key, "limit") || scan.Among(pair.Parent, unreadObjects):
+		case n.secret, hasAny(key, unreadKeys) && !hasAny(key, "limit") || scan.Among(pair.Parent, unreadObjects):
 		case pair.Value == "usageLimits":
 			// Google's heading for rates and quotas alike.
 		case pair.Value == "429" && hasAny(key, "code status"):

@@ -5,13 +5,13 @@ import (
 	"sync"
 )
 
-// memo remembers what a pure function gave, because a recording repeats a few names and hosts many thousands of times.
+// memo remembers what a pure function gave, because a recording repeats a few names, hosts and messages many thousands of times.
 type memo struct {
 	mutex   sync.Mutex
 	results map[string]any
 }
 
-const memoSize = 4096
+const memoSize = 1024
 
 func (m *memo) get(key string, compute func(key string) any) any {
 	m.mutex.Lock()

@@ -110,6 +110,10 @@ func (s *dateScanner) namedDate(clock time.Time) bool {
 	s.month = strings.Index("jan feb mar apr may jun jul aug sep oct nov dec", name[:3])/4 + 1
 	s.word("st nd rd th")
 	if s.clockTime() {
+		// The date command and Java put the zone before the year.
+		if zone, after, found := strings.Cut(strings.TrimLeft(s.rest, " "), " "); found && zone != "" && !scan.IsDigit(zone[0]) && len(after) >= 4 {
+			s.rest = " " + after[:4] + " " + zone + after[4:]
+		}
 		return s.integer(" ", 4, 4, &s.year)
 	}
 	if !s.integer(" ,-", 2, 4, &s.year) {
@@ -176,13 +180,17 @@ func (s *dateScanner) zone() (offset int, zoned, known bool) {
 		sign = -1
 	}
 	var hours, minutes int
-	if (sign < 0 || strings.HasPrefix(signed.rest, "+")) && signed.integer("+-", 1, 4, &hours) {
-		if !signed.integer(":", 2, 2, &minutes) && hours >= 30 {
-			hours, minutes = hours/100, hours%100
-		}
-		s.rest = signed.rest
-		return sign * (hours*60 + minutes), true, hours <= 14
+	if sign > 0 && !strings.HasPrefix(signed.rest, "+") {
+		_, ambiguous := s.word("cst ist bst ast pt et")
+		return offset, zoned, !ambiguous
 	}
-	_, ambiguous := s.word("cst ist bst ast pt et")
-	return offset, zoned, !ambiguous
+	if signed.integer("+-", 4, 4, &hours) {
+		hours, minutes = hours/100, hours%100
+	} else if signed.integer("+-", 1, 2, &hours) {
+		signed.integer(":", 2, 2, &minutes)
+	} else {
+		return offset, zoned, true
+	}
+	s.rest = signed.rest
+	return sign * (hours*60 + minutes), true, hours <= 14
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"ratescope/internal/redact"
 	"ratescope/internal/scan"
 )
 
@@ -20,7 +21,7 @@ type name struct {
 	// timeUnit is the length in seconds of the unit that the name gives its value, or 0.
 	timeUnit float64
 	// bare names have no role word, as in X-Rate-Limit.
-	bare, draft, advisory, money, quota bool
+	bare, draft, advisory, money, quota, secret bool
 	// provider is set if only one provider sends this header. kept is the answer of KeepsHeader.
 	provider *Provider
 	kept     bool
@@ -104,6 +105,9 @@ func hasAny(words []string, list string) bool {
 func parseName(text string) *name {
 	words := nameWords(text)
 	n := &name{kind: OverTime, anchored: hasAny(words, anchorWords), quota: slices.Contains(words, "quota")}
+	if redact.IsSecretName(text) {
+		return &name{secret: true}
+	}
 	if len(words) == 0 || !n.anchored && hasAny(words, foreignWords) {
 		return &name{}
 	}

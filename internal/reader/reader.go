@@ -1,7 +1,8 @@
 // Package reader turns the headers and body of a response into budgets, times and signals. It decides nothing.
 //
 // General rules do nearly all of the work: names.go splits a name, times.go knows a time by its shape and size, and
-// prose.go finds codes and waits in a body. providers.go holds only what no rule could know.
+// prose.go and sentences.go find codes and waits in a body.
+// providers.go holds only what no rule could know.
 package reader
 
 import (

@@ -76,8 +76,14 @@ func carriesSecret(value string) bool {
 
 // Header returns a header's value with its secrets masked.
 func Header(name, value string) string {
-	if IsSecretName(name) {
+	if IsSecretName(name) || strings.HasSuffix(strings.ToLower(name), "token") && strings.Trim(value, digits+" .ms") != "" {
 		return Mask
+	}
+	if isOneOf(strings.ToLower(name[max(0, len(name)-10):]), requestIDs) && !strings.Contains(value, " ") && !hasVendorPrefix(value) {
+		return value
 	}
 	return Text(value)
 }
+
+// requestIDs end the names of headers that look random, unlock nothing, and are what support will ask for.
+var requestIDs = []string{"request-id", "-requestid", "etag", "cf-ray"}

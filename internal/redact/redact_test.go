@@ -49,6 +49,7 @@ func TestTextKeepsWhatExplainsALimit(t *testing.T) {
 	for _, text := range []string{
 		`{"quotaId":"GenerateRequestsPerDayPerProjectPerModel-FreeTier","code":"ProvisionedThroughputExceededException"}`,
 		"x-ratelimit-remaining-tokens: 300",
+		`{"estimated_time_to_regain_access":19,"code":"ERR_403_DEVELOPER_OVER_QPS_FOR_A_KEY"}`,
 		"Access-Control-Allow-Credentials: true",
 		"Access-Control-Allow-Headers: Authorization, Content-Type",
 		"Token bucket is empty. Basic accounts get 5. The token has expired.",
@@ -57,6 +58,15 @@ func TestTextKeepsWhatExplainsALimit(t *testing.T) {
 	} {
 		if got := Text(text); got != text {
 			t.Errorf("Text(%q) = %q", text, got)
+		}
+	}
+}
+
+func TestHeader(t *testing.T) {
+	const random = "9aa3d95b3bc440fa88ea12eaa4456161"
+	for name, want := range map[string]string{"X-Request-Id": random, "X-Api-Key": Mask, "Set-Cookie": Mask, "X-Acme": Mask} {
+		if got := Header(name, random); got != want {
+			t.Errorf("Header(%q) = %q, want %q", name, got, want)
 		}
 	}
 }

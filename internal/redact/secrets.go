@@ -45,15 +45,16 @@ func IsSecretName(name string) bool {
 
 // looksSecret reports whether a word is a credential by its shape alone.
 func looksSecret(word string) bool {
-	if len(word) < 16 {
-		return false
-	}
+	return len(word) >= 16 && hasVendorPrefix(word) || len(word) >= 28 && looksRandom(word)
+}
+
+func hasVendorPrefix(word string) bool {
 	for _, prefix := range vendorPrefixes {
 		if strings.HasPrefix(word, prefix) && strings.ContainsAny(word[len(prefix):], digits+"ABCDEFGHIJKLMNOPQRSTUVWXYZ") {
 			return true
 		}
 	}
-	return len(word) >= 28 && looksRandom(word)
+	return false
 }
 
 // looksRandom counts changes between digits, capitals and small letters. Names, even in camel case, have few.
@@ -64,7 +65,7 @@ func looksRandom(word string) bool {
 		class := classOf(word[i])
 		if class == 0 && word[i] != '_' && (word[i] != '-' || length <= 12) {
 			length, changes = 0, 0
-		} else if length++; class != previous && (previous != upper || class != lower) {
+		} else if length++; class != previous && class != 0 && previous != 0 && (previous != upper || class != lower) {
 			changes++
 		}
 		if previous = class; length >= 28 && changes*10 >= length*3 {
