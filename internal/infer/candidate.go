@@ -10,15 +10,15 @@ type family int
 
 const (
 	bucket family = iota
+	slidingLog
 	gridWindow
 	firstRequestWindow
 	slidingCounter
-	slidingLog
 	families
 )
 
 func (f family) algorithm() string {
-	return [...]string{TokenBucket, FixedWindow, FixedWindow, SlidingWindow, SlidingLog}[f]
+	return [...]string{TokenBucket, SlidingLog, FixedWindow, FixedWindow, SlidingWindow}[f]
 }
 
 func (f family) onGrid() bool { return f == gridWindow || f == slidingCounter }

@@ -3,8 +3,8 @@ package infer
 const (
 	// searchWork bounds one family's search, in spends and probes replayed.
 	searchWork = 400_000
-	// polishWork bounds the refining of a winner on a whole long capture.
-	polishWork = 600_000
+	// polishWork bounds the refining of a winner on more of a long capture.
+	polishWork = 200_000
 )
 
 type verdict int
@@ -31,7 +31,7 @@ type contest struct {
 // Without Remaining, most admissions test nothing, so the rarer status sets the scale.
 func tolerated(t *timeline) int {
 	if t.counted {
-		return len(t.probes) / 25
+		return len(t.probes) / 40
 	}
 	refusals := t.refusals()
 	return min(refusals, len(t.probes)-refusals) / 50
@@ -45,7 +45,12 @@ func (r *replayer) compete(stated statements, hints []int64) contest {
 	periods := likelyPeriods(r.span(), hints)
 	c := contest{assumptions: r.assumptions}
 	for f := range families {
-		c.found[f] = r.search(sets(f, r.periodsOf(f), periods), searchWork)
+		tried := periods
+		if f == firstRequestWindow {
+			// Without this, a log could win only because it may have a period that is not round.
+			tried = append(periodsAround(c.found[slidingLog].period.from), periods...)
+		}
+		c.found[f] = r.search(sets(f, r.periodsOf(f), tried), searchWork)
 		c.found[f].candidate = r.simplify(c.found[f].candidate, stated)
 	}
 	if c.judge(r.timeline); c.verdict == decided {
@@ -142,8 +147,10 @@ func (r *replayer) polish(best candidate, stated statements) candidate {
 		around.family, around.spread = gridWindow, period/32
 		nearby = sets(firstRequestWindow, best.period, []int64{period})
 	}
-	if found := r.search(append(nearby, around), polishWork); found.misses < best.misses {
-		return r.simplify(found.candidate, stated)
+	finer := newReplayer(r.sketch(max(polishRoom, 30*int(min(best.limit(), 1e6))), polishRoom), r.assumptions)
+	polished := r.score(finer.simplify(finer.search(append(nearby, around), polishWork).candidate, stated))
+	if r.work += finer.work; polished.misses < best.misses {
+		return polished
 	}
 	return best
 }

@@ -5,8 +5,8 @@ const (
 	fewestRequests = 12
 	// fewestRecoveries is how often the budget must be seen to come back. Once fits nearly anything.
 	fewestRecoveries = 2
-	// totalWork is the work after which no further search begins.
-	totalWork = 1_500_000
+	// totalWork is the work after which no further contest begins.
+	totalWork = 2_500_000
 )
 
 // Identify finds the limiter that explains one budget's observations, given in any order.
@@ -53,27 +53,30 @@ type inquiry struct {
 
 func investigate(t *timeline, stated statements) contest {
 	q := inquiry{whole: t, sketches: t.sketches(), stated: stated, hints: hintedPeriods(t, stated)}
-	var given assumptions
+	var c contest
 	if t.counted {
-		given = withLimit(stated, stated.mostLeft+1)
-		if stated.limit > given.limit {
-			given = withLimit(stated, stated.limit)
-		}
-	}
-	c := q.hold(given)
-	if t.counted && c.verdict == nothingFits && given.limit > stated.mostLeft+1 {
-		// Some servers state a rate as their limit, and admit less than that at once.
-		c = better(c, q.hold(withLimit(stated, stated.mostLeft+1)))
-	}
-	if !t.counted && c.best.misses > 0 {
-		// The budget may have been in use before the capture began.
+		c = q.holdCounted()
+	} else if c = q.hold(assumptions{}); c.best.misses > 0 {
 		c = q.holdPartWay(c)
 	}
 	if (c.verdict == algorithmsTie || c.verdict == parametersTie) && t.statesTimes() {
 		// Stated times mean different things in different libraries, so they only break ties.
-		given = c.assumptions
+		given := c.assumptions
 		given.timed = true
 		c = better(c, q.hold(given))
+	}
+	return c
+}
+
+// holdCounted takes the limit from the headers. Some state a rate as their limit, and admit less than that at once.
+func (q *inquiry) holdCounted() contest {
+	seen := q.stated.mostLeft + 1
+	c := q.hold(withLimit(q.stated, max(seen, q.stated.limit)))
+	if c.verdict != decided && c.limit > seen && c.found[bucket].misses > 0 {
+		smaller := q.hold(withLimit(q.stated, seen))
+		if smaller.verdict == decided && smaller.best.family == bucket && smaller.best.misses < c.found[bucket].misses {
+			return smaller
+		}
 	}
 	return c
 }
@@ -114,10 +117,10 @@ func better(a, b contest) contest {
 
 func (q *inquiry) hold(given assumptions) contest {
 	var result contest
-	result.best.misses = len(q.whole.probes) + 1
+	result.best.misses = len(q.whole.probes) + 1 // Any contest that is held replaces this one.
 	whole := newReplayer(q.whole, given)
 	for _, sketch := range q.sketches {
-		if result.verdict == decided || q.work+whole.work > 2*totalWork {
+		if result.verdict == decided || q.work+whole.work > totalWork {
 			break
 		}
 		r := newReplayer(sketch, given)

@@ -79,6 +79,10 @@ func (r *replayer) begin(c *candidate) {
 	if r.carried > 0 {
 		r.late.Spend(&r.late.state, r.start()+c.spread, limiter.Claim{Cost: r.carried})
 	}
+	if r.carried > 1 && r.counted && c.family == bucket {
+		// A bucket has no memory beyond its level, and Remaining gave that.
+		r.early.Spend(&r.early.state, r.start(), limiter.Claim{Cost: r.carried - 1})
+	}
 	if c.family == firstRequestWindow {
 		r.early.state.Until = r.start()
 		r.assignRoles(c)

@@ -1,6 +1,10 @@
 package infer
 
-import "slices"
+import (
+	"slices"
+
+	"ratescope/internal/limiter"
+)
 
 // outcome is the best single candidate that a search found.
 type outcome struct {
@@ -62,16 +66,17 @@ func (r *replayer) descend(c candidate) candidate {
 	return c
 }
 
-// usualPeriods are window lengths in milliseconds, besides every whole second up to a minute.
+// usualPeriods are window lengths in milliseconds, besides every whole second up to 20.
 var usualPeriods = [...]int64{
-	100, 200, 250, 500, 1500, 2500, 7500, 90e3, 100e3, 120e3, 180e3, 240e3, 300e3, 600e3, 900e3, 1200e3, 1800e3,
+	100, 200, 250, 500, 1500, 2500, 7500, 25e3, 30e3, 35e3, 40e3, 45e3, 50e3, 60e3,
+	90e3, 100e3, 120e3, 180e3, 240e3, 300e3, 600e3, 900e3, 1200e3, 1800e3,
 	3600e3, 7200e3, 10800e3, 21600e3, 43200e3, 86400e3,
 }
 
 // likelyPeriods lists window lengths. Those far longer than the capture all look alike, so it ends with one of them.
 func likelyPeriods(span int64, hints []int64) []int64 {
 	var periods []int64
-	for s := range int64(60) {
+	for s := range int64(20) {
 		periods = append(periods, (s+1)*second)
 	}
 	for _, ms := range usualPeriods {
@@ -84,6 +89,14 @@ func likelyPeriods(span int64, hints []int64) []int64 {
 		if hint >= 10*millisecond && hint <= longest && !slices.Contains(periods, hint) {
 			periods = append(periods, hint)
 		}
+	}
+	return periods
+}
+
+// periodsAround are close to a period, and mostly not round.
+func periodsAround(period int64) (periods []int64) {
+	for step := int64(-12); step <= 12; step++ {
+		periods = append(periods, period+period/128*step)
 	}
 	return periods
 }
@@ -140,7 +153,14 @@ func (r *replayer) simpler(c candidate, stated statements) (all []candidate) {
 	period := c.period.from
 	with := func(period, offset int64) {
 		c.period, c.offset = exactly(period), offset
-		all = append(all, c)
+		if c.family != slidingCounter {
+			all = append(all, c)
+			return
+		}
+		// Another rounding rule can pass for a shifted grid, or for a limit that is one off.
+		for _, c.rounding = range [...]limiter.Rounding{limiter.Floor, limiter.Nearest, limiter.Exact} {
+			all = append(all, c)
+		}
 	}
 	switch c.family {
 	case bucket:
@@ -151,7 +171,7 @@ func (r *replayer) simpler(c candidate, stated statements) (all []candidate) {
 				with(roundTo(period*c.limit(), second)/c.limit(), 0)
 			}
 		}
-	case slidingLog:
+	case slidingLog, firstRequestWindow:
 		with(stated.window, 0)
 		for _, unit := range [...]int64{3600e3, 60e3, 10e3, 1000, 100, 10} {
 			with(roundTo(period, unit*millisecond), 0)

@@ -71,6 +71,7 @@ func spentBeyondHeaders(t *timeline, stated statements) bool {
 }
 
 // describedBucket is the bucket that would be full again at each Reset, given each Remaining.
+// Such a Reset is rounded up, or the bucket would not be full by then.
 func describedBucket(t *timeline, limit int64) (candidate, bool) {
 	perToken := interval{1, latest}
 	for i := range t.probes {
@@ -78,11 +79,10 @@ func describedBucket(t *timeline, limit int64) (candidate, bool) {
 			missing := limit - p.remaining
 			perToken.from = max(perToken.from, (p.reset.from-p.to)/missing)
 			if missing > 1 {
-				perToken.to = min(perToken.to, (p.reset.to-p.from)/(missing-1))
+				perToken.to = min(perToken.to, (p.reset.to-p.resetUnit-p.from)/(missing-1))
 			}
 		}
 	}
-	// The bounds allow for Reset being rounded either way. Their upper end is the safe one to test against.
 	ok := perToken.from <= perToken.to && perToken.to < 2*perToken.from && perToken.to < latest/4/(limit+int64(len(t.spends)))
 	return candidate{family: bucket, period: perToken}, ok
 }

@@ -1,28 +1,24 @@
 package infer
 
 const (
-	// sketchProbes is the most probes that a search replays.
-	sketchProbes = 260
-	// sketchBatches is how many batches, by count and again by time, a long stretch's spends are merged into.
-	sketchBatches = 100
+	// searchRoom is the most probes that a search of every family replays.
+	searchRoom = 260
+	// polishRoom is the most probes on which the winner alone is refined.
+	polishRoom = 2400
 )
 
 // sketches are short timelines to search on: the whole capture if it is short, and otherwise its
 // most telling stretch in full detail, for small limits, then longer ones in less, for large limits.
 func (t *timeline) sketches() []*timeline {
 	n := len(t.probes)
-	if n <= sketchProbes {
+	if n <= searchRoom {
 		return []*timeline{t}
 	}
-	turns := t.turns()
-	var all []*timeline
-	for length := sketchProbes; ; length *= 12 {
-		if length*2 > n && len(all) > 0 || len(all) == 2 {
-			return append(all, t.sketch(0, n, turns))
-		}
-		first := busiest(turns, length)
-		all = append(all, t.sketch(first, first+length, turns))
+	all := []*timeline{t.sketch(searchRoom, searchRoom)}
+	if n > 24*searchRoom {
+		all = append(all, t.sketch(12*searchRoom, searchRoom))
 	}
+	return append(all, t.sketch(n, searchRoom))
 }
 
 // turns marks the probes on either side of a change of status or a rise in Remaining.
@@ -54,10 +50,16 @@ func busiest(turns []bool, length int) (first int) {
 	return first
 }
 
-// sketch keeps some of probes[first:end], and merges the spends between them. A merged spend is
-// only less certain in time, so a candidate that a sketch rules out is ruled out by the capture.
-func (t *timeline) sketch(first, end int, turns []bool) *timeline {
-	s := &timeline{counted: t.counted, probes: t.sample(first, end, turns)}
+// sketch keeps some probes of the busiest stretch of a length, and merges the spends between them. A merged
+// spend is only less certain in time, so a candidate that a sketch rules out is ruled out by the capture.
+func (t *timeline) sketch(length, room int) *timeline {
+	if len(t.probes) <= room {
+		return t
+	}
+	turns, batches := t.turns(), room*2/5
+	first := busiest(turns, length)
+	end := min(first+length, len(t.probes))
+	s := &timeline{counted: t.counted, probes: sample(t.probes[first:end], turns[first:end], room)}
 	cut := make([]bool, len(t.spends)+1)
 	last := 1
 	for i := range s.probes {
@@ -66,7 +68,7 @@ func (t *timeline) sketch(first, end int, turns []bool) *timeline {
 		last = max(last, min(p.maybe+1, len(t.spends)))
 	}
 	begin := min(s.probes[0].surely, last-1)
-	most, widest := int64((last-begin)/sketchBatches+1), (t.spends[last-1].to-t.spends[begin].from)/sketchBatches
+	most, widest := int64((last-begin)/batches+1), (t.spends[last-1].to-t.spends[begin].from)/int64(batches)
 	index := make([]int, last+1)
 	for k, next := range t.spends[:last] {
 		index[k] = len(s.spends)
@@ -89,24 +91,23 @@ func (t *timeline) sketch(first, end int, turns []bool) *timeline {
 	return s
 }
 
-// sample thins a stretch evenly, giving half of its room to pairs of turns.
-func (t *timeline) sample(first, end int, turns []bool) (kept []probe) {
-	if end-first <= sketchProbes {
-		return append(kept, t.probes[first:end]...)
+// sample thins probes evenly, giving half of its room to pairs of turns.
+func sample(probes []probe, turns []bool, room int) (kept []probe) {
+	if len(probes) <= room {
+		return append(kept, probes...)
 	}
 	count := 0
-	for _, turn := range turns[first:end] {
+	for _, turn := range turns {
 		if turn {
 			count++
 		}
 	}
-	const half = sketchProbes / 2
 	seen := 0
-	for i := first; i < end; i++ {
-		if (i-first)%((end-first)/half+1) == 0 || turns[i] && seen/2%(count/half+1) == 0 {
-			kept = append(kept, t.probes[i])
+	for i, turn := range turns {
+		if i%(2*len(probes)/room+1) == 0 || turn && seen/2%(2*count/room+1) == 0 {
+			kept = append(kept, probes[i])
 		}
-		if turns[i] {
+		if turn {
 			seen++
 		}
 	}

@@ -9,6 +9,7 @@ type statements struct {
 	// counted is true when nearly all admissions state a Remaining that varies.
 	counted bool
 	// firstLeft and mostLeft are the first and the highest Remaining after an admission.
+	// firstLeft is -1 when the capture opens with a refusal.
 	firstLeft, mostLeft int64
 	// ahead is 1 when Remaining still includes the request that it answers.
 	ahead int64
@@ -54,6 +55,9 @@ func (s *statements) readRemaining(observations []*Observation) {
 	s.counted = stating*5 >= admitted*4 && leastLeft < s.mostLeft
 	if s.counted && s.mostLeft == s.limit && leastLeft > 0 {
 		s.ahead, s.firstLeft, s.mostLeft = 1, s.firstLeft-1, s.mostLeft-1
+	}
+	if first != nil && observations[0].Refused && !observations[0].refusedElsewhere() && observations[0].decided().to < first.Sent {
+		s.firstLeft = -1
 	}
 }
 
