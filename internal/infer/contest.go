@@ -83,6 +83,10 @@ func (c *contest) judge(t *timeline) {
 			c.verdict = algorithmsTie
 		}
 	}
+	// Spending from before the capture can excuse anything for as long as it may count.
+	if c.carried > 0 && c.best.family != bucket && c.best.period.from > t.span()/2 {
+		c.verdict = algorithmsTie
+	}
 	if c.best.misses > tolerated(t) {
 		c.verdict = nothingFits
 	}

@@ -108,7 +108,7 @@ func TestRemainingThatStillCountsItsOwnRequest(t *testing.T) {
 }
 
 func TestStatedLimitThatIsNotTheBurst(t *testing.T) {
-	w := worldOf("throttled", withHeaders)
+	w := worldOf("x/time/rate", withHeaders)
 	m := Identify(edited(w.capture(), func(o *Observation) { o.Limit = 600 }))
 	if !w.matches(m) || !says(m, "limit_differs") {
 		t.Error(texts(m))

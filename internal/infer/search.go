@@ -68,7 +68,7 @@ func (r *replayer) descend(c candidate) candidate {
 
 // usualPeriods are window lengths in milliseconds, besides every whole second up to 20.
 var usualPeriods = [...]int64{
-	100, 200, 250, 500, 1500, 2500, 7500, 25e3, 30e3, 35e3, 40e3, 45e3, 50e3, 60e3,
+	100, 200, 250, 500, 1500, 2500, 7500, 25e3, 30e3, 45e3, 60e3,
 	90e3, 100e3, 120e3, 180e3, 240e3, 300e3, 600e3, 900e3, 1200e3, 1800e3,
 	3600e3, 7200e3, 10800e3, 21600e3, 43200e3, 86400e3,
 }
