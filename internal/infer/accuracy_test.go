@@ -106,7 +106,7 @@ func (w *world) judge(m Model) string {
 	return "wrong"
 }
 
-// TestAccuracy with -v -captures 600 prints the table in docs/inference.md.
+// TestAccuracy with -v -captures 600 -seed 5000 prints the table in docs/inference.md.
 func TestAccuracy(t *testing.T) {
 	for _, kind := range kinds {
 		t.Run(kind.name, func(t *testing.T) {

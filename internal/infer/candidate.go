@@ -56,6 +56,8 @@ func (c *candidate) single() bool {
 	return c.period.from == c.period.to && c.spread == 0 && c.rounding != anyRounding
 }
 
+func (c *candidate) freeGrid() bool { return c.family.onGrid() && !c.onClock }
+
 // extremes builds the most lenient and the strictest limiter of the set, with the given capacity.
 func (c *candidate) extremes(capacity int64) (lenient, strict limiter.Limiter) {
 	if c.rounding == anyRounding {

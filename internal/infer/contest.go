@@ -40,6 +40,15 @@ func tolerated(t *timeline) int {
 // beats is true when a rival misses clearly more than the best candidate.
 func beats(best, rival int) bool { return rival >= 4*best+2 }
 
+// handicap is the extra lead that a grid needs when its offset is free and few of its windows were
+// seen, because it can then be tuned to fit statuses by luck.
+func (c *candidate) handicap(t *timeline) int {
+	if c.freeGrid() && !t.counted && t.span() < 5*c.period.from {
+		return 4
+	}
+	return 0
+}
+
 // compete searches every family on one timeline.
 func (r *replayer) compete(stated statements, hints []int64) contest {
 	periods := likelyPeriods(r.span(), hints)
@@ -79,7 +88,7 @@ func (c *contest) judge(t *timeline) {
 		if found.misses < c.runnerUp.misses {
 			c.runnerUp = found.candidate
 		}
-		if !beats(c.best.misses, found.floor) {
+		if !beats(c.best.misses, found.floor-c.best.handicap(t)) {
 			c.verdict = algorithmsTie
 		}
 	}

@@ -59,11 +59,29 @@ func investigate(t *timeline, stated statements) contest {
 	} else if c = q.hold(assumptions{}); c.best.misses > 0 {
 		c = q.holdPartWay(c)
 	}
-	if (c.verdict == algorithmsTie || c.verdict == parametersTie) && t.statesTimes() {
-		// Stated times mean different things in different libraries, so they only break ties.
-		given := c.assumptions
-		given.timed = true
-		c = better(c, q.hold(given))
+	if c.verdict != nothingFits && t.statesTimes() {
+		c = q.consultTimes(c)
+	}
+	return c
+}
+
+// consultTimes lets Reset and Retry-After break a tie or overturn a winner. They mean different things
+// in different libraries, so they count only where some candidate explains them. A grid's is never in doubt.
+func (q *inquiry) consultTimes(c contest) contest {
+	given := c.assumptions
+	given.timed = true
+	if c.verdict != decided {
+		return better(c, q.hold(given))
+	}
+	checked := newReplayer(q.whole, given).score(c.best)
+	if checked.misses <= c.best.misses+len(q.whole.probes)/10 {
+		return c
+	}
+	if timed := q.hold(given); timed.verdict == decided || timed.verdict != nothingFits && c.best.freeGrid() {
+		return timed
+	}
+	if c.best.freeGrid() && q.whole.counted {
+		c.verdict, c.best = nothingFits, checked
 	}
 	return c
 }
@@ -75,7 +93,13 @@ func (q *inquiry) holdCounted() contest {
 	if c.verdict != decided && c.limit > seen && c.found[bucket].misses > 0 {
 		smaller := q.hold(withLimit(q.stated, seen))
 		if smaller.verdict == decided && smaller.best.family == bucket && smaller.best.misses < c.found[bucket].misses {
-			return smaller
+			c = smaller
+		}
+	}
+	if c.verdict == decided && c.limit != q.stated.limit && c.carried > 0 {
+		// The budget may never have been seen full.
+		if larger := newReplayer(q.whole, withLimit(q.stated, c.limit+2)).score(c.best); larger.misses <= c.best.misses {
+			c.verdict, c.sibling = parametersTie, &larger
 		}
 	}
 	return c

@@ -33,10 +33,13 @@ func identifyRecording(name string) infer.Model {
 	file := must(os.Open(recordings + name + ".gz"))
 	defer file.Close()
 	capture := must(inspect.ReadHAR(must(io.ReadAll(must(gzip.NewReader(file))))))
-	if budgets := capture.Report().Budgets; len(budgets) > 0 {
-		return budgets[0].Model
+	model, most := infer.Identify(nil), 0
+	for _, budget := range capture.Report().Budgets {
+		if budget.Requests > most {
+			model, most = budget.Model, budget.Requests
+		}
 	}
-	return infer.Identify(nil)
+	return model
 }
 
 func TestRecordingsOfRealLimiters(t *testing.T) {

@@ -79,7 +79,7 @@ func (r *report) conclude(c contest) Model {
 		m = r.undecidable(message.New("infer.nothing_fits", "closest", best.phrase(), "fit", best.Fit.phrase()),
 			message.New("infer.nothing_fits_why"), message.New("infer.settle_alone"))
 	case algorithmsTie:
-		m = r.undecidable(tie("infer.algorithms_tie", best, runnerUp), r.separate(c, best))
+		m = r.undecidable(tie(best, runnerUp), r.separate(c, best))
 	case parametersTie:
 		m = r.undecidable(message.New("infer.parameters_tie", "one", best.phrase(), "other", c.sibling.describe(r.replayed).phrase()), r.experiment())
 	}
@@ -87,8 +87,8 @@ func (r *report) conclude(c contest) Model {
 	return m
 }
 
-func tie(code string, a, b *Candidate) message.Message {
-	return message.New(code, "one", a.phrase(), "fit", a.Fit.phrase(), "other", b.phrase(), "other_matched", b.Fit.Matched)
+func tie(a, b *Candidate) message.Message {
+	return message.New("infer.algorithms_tie", "one", a.phrase(), "fit", a.Fit.phrase(), "other", b.phrase(), "other_matched", b.Fit.Matched)
 }
 
 // separate names the traffic on which the two best candidates part ways.

@@ -110,7 +110,10 @@ func describedCounter(t *timeline) (candidate, bool) {
 		return candidate{}, false
 	}
 	for i := range t.probes {
-		if p := &t.probes[i]; p.reset.to != 0 && (p.reset.from > p.to+period || (end.to-p.reset.from)%period > p.reset.to-p.reset.from+end.to-end.from) {
+		p := &t.probes[i]
+		apart := max(end.middle()-p.reset.middle(), 0)
+		offGrid := max(apart-roundTo(apart, period), roundTo(apart, period)-apart) >= max(p.resetUnit, p.to-p.from)
+		if p.reset.to != 0 && (offGrid || p.reset.from > p.to+period) {
 			return candidate{}, false
 		}
 	}

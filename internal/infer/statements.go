@@ -4,7 +4,7 @@ import "slices"
 
 // statements is what a budget's headers say when taken together.
 type statements struct {
-	// limit and window are the values stated most often, or 0.
+	// limit and window are the values that most responses state, or 0.
 	limit, window int64
 	// counted is true when nearly all admissions state a Remaining that varies.
 	counted bool
