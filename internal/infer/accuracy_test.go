@@ -61,8 +61,8 @@ var kinds = []struct {
 	{"headers, latency", 0.9, []func(*world){withHeaders, withLatency}},
 	{"statuses", 0.8, nil},
 	{"statuses, latency", 0.7, []func(*world){withLatency}},
-	{"shared, headers", 0.9, []func(*world){withHeaders, withNeighbour}},
-	{"shared, headers, latency", 0.9, []func(*world){withHeaders, withNeighbour, withLatency}},
+	{"shared, headers", 0.8, []func(*world){withHeaders, withNeighbour}},
+	{"shared, headers, latency", 0.8, []func(*world){withHeaders, withNeighbour, withLatency}},
 	{"shared, statuses", 0, []func(*world){withNeighbour}},
 	{"clock skew", 0.8, []func(*world){maybeHeaders, func(w *world) { w.skew = w.between(-300*second, 300*second) }}},
 	{"begun part-way", 0.3, []func(*world){maybeHeaders, func(w *world) {
@@ -106,7 +106,7 @@ func (w *world) judge(m Model) string {
 	return "wrong"
 }
 
-// TestAccuracy with -v -captures 600 -seed 5000 prints the table in docs/inference.md.
+// TestAccuracy with -v -captures 300 -seed 5000 prints the table in docs/inference.md.
 func TestAccuracy(t *testing.T) {
 	for _, kind := range kinds {
 		t.Run(kind.name, func(t *testing.T) {

@@ -117,6 +117,9 @@ func (r *replayer) findSibling(best candidate, periods []int64) *candidate {
 			others = append(others, sets(f, interval{same.to + 1, all.to}, periods)...)
 		}
 	}
+	if len(others) == 0 {
+		return nil
+	}
 	if found := r.search(others, searchWork); found.floor <= 2*best.misses {
 		return &found.candidate
 	}

@@ -173,6 +173,13 @@ func TestOrderOfObservationsDoesNotMatter(t *testing.T) {
 	}
 }
 
+func TestNarrowingEndsAtTheShortestPeriods(t *testing.T) {
+	c := candidate{family: bucket, period: interval{10_000, 10_001}}
+	if parts := c.split(); len(parts) != 1 || !parts[0].single() {
+		t.Errorf("split into %+v", parts)
+	}
+}
+
 // Headers and timestamps come from files and servers that may say anything.
 func TestAbsurdValuesGiveAModel(t *testing.T) {
 	absurd := rapid.OneOf(rapid.Int64(), rapid.SampledFrom([]int64{0, 1, -1, largest, 1e15, latest - 1, math.MaxInt64, math.MinInt64, worldStart}))
