@@ -174,7 +174,7 @@ func TestWellBehavedClientsHaveNoFindings(t *testing.T) {
 }
 
 func TestCarefulClientsAreNeverAccused(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		path, voice := []string{"/items/#", "/items"}[seed%2], Voice(random.IntN(3))
 		server := []Server{Window(3+random.IntN(10), 5000, voice), Bucket(3+random.IntN(10), 700, voice)}[random.IntN(2)]

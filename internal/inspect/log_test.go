@@ -141,7 +141,7 @@ func TestNoSecretIsKeptOrShown(t *testing.T) {
 	c := open(t, calls)
 	text := everyOutput(t, c)
 	for _, r := range c.Requests() {
-		text += fmt.Sprintf("%+v %+v", *r, *r.Target)
+		text += fmt.Sprintf("%+v %+v %+v", *r, *r.Target, *r.Answer)
 	}
 	if at := strings.Index(text, "hush"); at >= 0 {
 		t.Errorf("a secret is in: %s", text[max(0, at-60):at+20])

@@ -61,11 +61,7 @@ type Request struct {
 	Asset bool
 
 	Outcome Outcome
-	Facts   diagnosis.Facts
-	// LimitNames holds a hash of the name of each of Facts.Limits, as masking can make two names alike.
-	LimitNames   []uint64
-	Headers      []capture.Header
-	Body         string
+	*Answer
 	NetworkError string
 
 	// Identity is equal for requests with the same method, URL and body.
@@ -76,6 +72,15 @@ type Request struct {
 	weight               int
 
 	Links
+}
+
+// Answer is what is kept of a response. Requests that got the very same one share it.
+type Answer struct {
+	Facts diagnosis.Facts
+	// LimitNames holds a hash of the name of each of Facts.Limits, as masking can make two names alike.
+	LimitNames []uint64
+	Headers    []capture.Header
+	Body       string
 }
 
 // Links are a request's relations to others. Log.Requests works them out afresh when the log has changed.

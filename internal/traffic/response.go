@@ -9,36 +9,66 @@ import (
 )
 
 func (s *sanitiser) readResponse(r *Request, e *har.Entry, status int) {
-	r.Facts = diagnosis.Facts{Status: status, Cause: diagnosis.None, Action: diagnosis.Nothing}
+	r.Outcome = OK
 	switch {
 	case e.FromBrowserCache(status, s.givesAddresses):
 		r.Outcome = Cached
-		return
 	case status == 0:
 		r.Outcome = Failed
-		return
-	}
-	body := e.WantedBody(status)
-	telling := status >= 400 || body != ""
-	for _, header := range e.ResponseHeaders {
-		if name := s.header(header[0]); name.role&isKept != 0 && len(s.kept) < maxHeaders {
-			s.kept = append(s.kept, capture.Header{name.text, strings.TrimSpace(header[1])})
-			telling = telling || name.role&statesLimit != 0 || name.role&mayStateLimit != 0 && !r.Asset
+	default:
+		body := e.WantedBody(status)
+		if speaksOfLimits := s.pickHeaders(e.ResponseHeaders, r.Asset); speaksOfLimits || status >= 400 || body != "" {
+			s.assess(r, status, body)
+			r.Outcome = outcomeOf(&r.Facts)
+			return
 		}
 	}
-	r.Outcome = OK
-	if !telling {
-		return
+	// A status is all there is to keep, and it serves as its own hash.
+	if r.Answer = s.answers[uint64(status)]; r.Answer == nil {
+		r.Answer = &Answer{Facts: diagnosis.Facts{Status: status, Cause: diagnosis.None, Action: diagnosis.Nothing}}
+		s.answers[uint64(status)] = r.Answer
+	}
+}
+
+func (s *sanitiser) pickHeaders(headers []capture.Header, isAsset bool) (speaksOfLimits bool) {
+	for _, header := range headers {
+		if name := s.header(header[0]); name.role&isKept != 0 && len(s.kept) < maxHeaders {
+			s.kept = append(s.kept, capture.Header{name.text, strings.TrimSpace(header[1])})
+			speaksOfLimits = speaksOfLimits || name.role&statesLimit != 0 || name.role&mayStateLimit != 0 && !isAsset
+		}
+	}
+	return speaksOfLimits
+}
+
+func (s *sanitiser) assess(r *Request, status int, body string) {
+	var hash uint64
+	if status >= 400 {
+		hash = s.hashOfResponse(r, status, body)
+		if r.Answer = s.answers[hash]; r.Answer != nil {
+			return
+		}
 	}
 	// The facts come from the text as it was sent, since masking may take a bucket's id for a secret.
-	response := r.Response()
-	response.Headers, response.Body = s.kept, body
-	r.Facts = diagnosis.Assess(response)
-	r.Outcome = outcomeOf(&r.Facts)
-	if r.Facts.Cached {
+	r.Answer = &Answer{Facts: diagnosis.Facts{Status: status}, Headers: s.kept, Body: body}
+	if r.Facts = diagnosis.Assess(r.Response()); r.Facts.Cached {
 		r.Facts.Limits = nil
 	}
-	s.keepResponse(r, body)
+	s.maskAnswer(r.Answer)
+	// Without a Date, the facts depend on when the response arrived.
+	if status >= 400 && !r.Facts.Date.IsZero() {
+		if len(s.answers) >= maxCached {
+			clear(s.answers)
+		}
+		s.answers[hash] = r.Answer
+	}
+}
+
+func (s *sanitiser) hashOfResponse(r *Request, status int, body string) uint64 {
+	hash := Mix(Mix(r.Route, r.Secrets), Mix(s.hash(r.Origin), uint64(status)))
+	for _, header := range s.kept {
+		hash = Mix(Mix(hash, s.hash(header[0])), s.hash(header[1]))
+	}
+	return Mix(hash, s.hash(body))
 }
 
 func outcomeOf(facts *diagnosis.Facts) Outcome {
@@ -55,27 +85,27 @@ func outcomeOf(facts *diagnosis.Facts) Outcome {
 	return OK
 }
 
-func (s *sanitiser) keepResponse(r *Request, body string) {
-	r.Headers = make([]capture.Header, len(s.kept))
+func (s *sanitiser) maskAnswer(a *Answer) {
+	a.Headers = make([]capture.Header, len(s.kept))
 	for i, header := range s.kept {
-		r.Headers[i] = capture.Header{header[0], s.mask(header[1], maxValueLength)}
+		a.Headers[i] = capture.Header{header[0], s.mask(header[1], maxValueLength)}
 	}
-	r.LimitNames = make([]uint64, len(r.Facts.Limits))
-	for i := range r.Facts.Limits {
-		limit := &r.Facts.Limits[i]
-		r.LimitNames[i] = Mix(s.hash(limit.Name), s.hash(limit.Unit))
+	a.LimitNames = make([]uint64, len(a.Facts.Limits))
+	for i := range a.Facts.Limits {
+		limit := &a.Facts.Limits[i]
+		a.LimitNames[i] = Mix(s.hash(limit.Name), s.hash(limit.Unit))
 		limit.Name, limit.Unit = s.mask(limit.Name, maxNameLength), s.mask(limit.Unit, maxNameLength)
 	}
-	if needsBody(r) {
-		r.Body = s.mask(body, har.MaxBodyLength)
+	if !needsBody(&a.Facts) {
+		a.Body = ""
 	}
+	a.Body = s.mask(a.Body, har.MaxBodyLength)
 }
 
 // needsBody is false where the diagnosis stands without it. Bodies are people's data, and errors repeat what was sent.
-func needsBody(r *Request) bool {
-	facts := &r.Facts
+func needsBody(facts *diagnosis.Facts) bool {
 	if facts.Status < 400 {
 		return facts.Cause != diagnosis.None || len(facts.Limits) > 0
 	}
-	return r.Outcome == Refused || facts.Cause != diagnosis.Other && facts.Cause != diagnosis.Auth
+	return facts.Status == 429 || facts.Cause != diagnosis.Other && facts.Cause != diagnosis.Auth
 }

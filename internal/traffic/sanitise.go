@@ -54,6 +54,9 @@ type sanitiser struct {
 	names      map[string]string
 	masked     map[uint64]string
 	targets    map[uint64]*Target
+	queries    map[uint64]maskedQuery
+	// answers holds responses that recur, as the refusals of one burst do.
+	answers map[uint64]*Answer
 	// givesAddresses is true once an entry has had the server's address.
 	givesAddresses bool
 	// unwanted collects the names of headers that have no role.
@@ -68,6 +71,7 @@ func newSanitiser() *sanitiser {
 	return &sanitiser{
 		seed: maphash.MakeSeed(), headers: map[string]headerName{}, parameters: map[string]bool{},
 		names: map[string]string{}, masked: map[uint64]string{}, targets: map[uint64]*Target{},
+		queries: map[uint64]maskedQuery{}, answers: map[uint64]*Answer{},
 	}
 }
 
@@ -203,7 +207,6 @@ func callerIn(value string) string {
 func (s *sanitiser) target(e *har.Entry, credential uint64) *Target {
 	key := Mix(Mix(s.hash(e.URL), s.hash(e.Method)), credential)
 	t := s.targets[key]
-	// A key in the query must be seen again, to be masked wherever the response repeats it.
 	if t == nil || t.queryKey != 0 {
 		if len(s.targets) >= maxCached {
 			clear(s.targets)

@@ -94,24 +94,48 @@ func (s *sanitiser) newTarget(method, url string) *Target {
 		host = strings.TrimSuffix(host, ":443")
 	}
 	t := &Target{Method: s.name(strings.ToUpper(method)), Host: s.name(host), HostHash: s.hash(host)}
-	t.address = Mix(t.HostHash, s.hash(path))
-	for rest := query; rest != ""; {
-		var parameter string
-		parameter, rest, _ = strings.Cut(rest, "&")
-		name, value, _ := strings.Cut(parameter, "=")
-		if s.parameterNamesKey(name) && value != "" {
-			t.queryKey = s.hash(value)
-			s.secrets = append(s.secrets, value)
-		} else if !isOneOf(name, volatileParameters) {
-			t.address = Mix(t.address, s.hash(parameter))
-		}
-	}
-	t.URL = plainText(redact.URL(s.withoutSecrets(url)), maxURLLength)
-	_, _, maskedPath, _ := splitURL(t.URL)
+	q := s.readQuery(query)
+	t.address, t.queryKey = Mix(Mix(t.HostHash, s.hash(path)), q.identity), q.key
+	maskedPath := redact.Path(s.withoutSecrets(path))
+	t.URL = plainText(scheme+"://"+t.Host+maskedPath+q.masked, maxURLLength)
 	t.Endpoint = s.name(t.Method + " " + foldIDs(maskedPath))
 	t.Route = Mix(t.HostHash, s.hash(t.Endpoint))
 	t.isFile = isOneOf(path[strings.LastIndexByte(path, '.')+1:], fileExtensions)
 	return t
+}
+
+// maskedQuery is what is kept of a query. masked has the question mark.
+type maskedQuery struct {
+	masked        string
+	identity, key uint64
+}
+
+func (s *sanitiser) readQuery(query string) maskedQuery {
+	if query == "" {
+		return maskedQuery{}
+	}
+	hash := Mix(s.hash(query), s.hash(s.withoutSecrets(query)))
+	q, found := s.queries[hash]
+	if found {
+		return q
+	}
+	for parameter := range strings.SplitSeq(query, "&") {
+		if name, value, _ := strings.Cut(parameter, "="); value != "" && s.parameterNamesKey(name) {
+			q.key = s.hash(value)
+			s.secrets = append(s.secrets, value)
+		} else if !isOneOf(name, volatileParameters) {
+			q.identity = Mix(q.identity, s.hash(parameter))
+		}
+	}
+	q.masked = plainText("?"+redact.Query(s.withoutSecrets(query)), maxURLLength)
+	if len(s.queries) >= maxCached {
+		clear(s.queries)
+	}
+	// A key must be seen again each time, to be masked wherever the response repeats it.
+	if q.key == 0 {
+		s.queries[hash] = q
+	}
+	return q
 }
 
 func foldIDs(path string) string {
