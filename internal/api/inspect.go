@@ -68,12 +68,13 @@ func openTraffic(in trafficInput) (any, error) {
 	lastCapture++
 	captures[lastCapture] = c
 	return struct {
-		Log           int      `json:"log"`
-		MaxFileBytes  int      `json:"max_file_bytes"`
-		MaxRows       int      `json:"max_rows"`
-		MaxBodyLength int      `json:"max_body_length"`
-		BodyMarkers   []string `json:"body_markers"`
-	}{lastCapture, har.MaxFileBytes, capacity.Rows, har.MaxBodyLength, har.BodyMarkers}, nil
+		Log             int      `json:"log"`
+		MaxFileBytes    int      `json:"max_file_bytes"`
+		MaxRows         int      `json:"max_rows"`
+		MaxBodyLength   int      `json:"max_body_length"`
+		ShortBodyLength int      `json:"short_body_length"`
+		BodyMarkers     []string `json:"body_markers"`
+	}{lastCapture, har.MaxFileBytes, capacity.Rows, har.MaxBodyLength, har.ShortBodyLength, har.BodyMarkers}, nil
 }
 
 // addTraffic takes the log's number as one field, and then entries in the flat encoding.

@@ -68,9 +68,15 @@ func (g *Group) Onsets(most int) (places []int) {
 // LeadUp explains the refusal at a place among the budget's draws. It needs no model, so it serves rare refusals too.
 func (b *Budget) LeadUp(place int) *LeadUp {
 	g, refusal := b.Group, b.Group.Draws[place]
-	span, isBurst := b.tellingSpan(place)
-	draws := g.before(place, span)
-	l := &LeadUp{Window: traffic.Seconds(span), Requests: len(draws)}
+	// A refusal late in a run has the story of the run's first.
+	onset := g.onset(place)
+	if g.Draws[onset].Answered >= refusal.Start {
+		onset = place
+	}
+	span, isBurst := b.tellingSpan(onset)
+	lead, lasted := g.before(onset, span), refusal.Start-g.Draws[onset].Start
+	draws := g.before(place, span+lasted)
+	l := &LeadUp{Window: traffic.Seconds(span + lasted), Requests: len(draws)}
 	l.Endpoints, l.Initiators = spenders(draws)
 	for _, d := range g.before(place, 10*traffic.Minute) {
 		if d.Request != refusal.Request && d.Spent() && d.End > refusal.Sent {
@@ -84,19 +90,21 @@ func (b *Budget) LeadUp(place int) *LeadUp {
 	if refusal.Facts.Cause == diagnosis.Concurrency {
 		say("budget.lead_up.in_flight", "count", l.InFlight)
 	}
-	if onset := g.onset(place); g.Draws[onset].Answered < refusal.Start {
-		say("budget.lead_up.still", "count", place-onset, "time", traffic.Seconds(refusal.Start-g.Draws[onset].Start))
-	}
+	var story message.Message
 	switch {
 	case isBurst:
-		say("budget.lead_up.burst", "count", len(draws), "time", traffic.Seconds(max(traffic.Millisecond, refusal.Start-draws[0].Start)))
-	case len(draws) == 1 && place == 0:
-		say("budget.lead_up.first")
-	case len(draws) == 1:
-		say("budget.lead_up.alone", "time", traffic.Seconds(refusal.Start-g.Draws[place-1].Start))
+		story = message.New("budget.lead_up.burst", "count", len(lead), "time", traffic.Seconds(max(traffic.Millisecond, g.Draws[onset].Start-lead[0].Start)))
+	case onset == 0:
+		story = message.New("budget.lead_up.first")
+	case len(lead) == 1:
+		story = message.New("budget.lead_up.alone", "time", traffic.Seconds(g.Draws[onset].Start-g.Draws[onset-1].Start))
 	default:
-		say("budget.lead_up.steady", "count", len(draws), "time", l.Window)
+		story = message.New("budget.lead_up.steady", "count", len(lead), "time", traffic.Seconds(span))
 	}
+	if onset < place {
+		story = message.New("budget.lead_up.still", "count", place-onset, "time", traffic.Seconds(lasted), "first", story)
+	}
+	l.Messages = append(l.Messages, story)
 	if l.InFlight > 0 && refusal.Facts.Cause != diagnosis.Concurrency {
 		say("budget.lead_up.in_flight", "count", l.InFlight)
 	}
@@ -112,7 +120,7 @@ func (b *Budget) LeadUp(place int) *LeadUp {
 	return l
 }
 
-// tellingSpan is the shortest span in which requests came far faster than usual. Without one, it is
+// tellingSpan is the shortest span in which requests came far faster than usual, and some got through. Without one, it is
 // the limit's own period.
 func (b *Budget) tellingSpan(place int) (span int64, isBurst bool) {
 	g := b.Group
@@ -122,7 +130,8 @@ func (b *Budget) tellingSpan(place int) (span int64, isBurst bool) {
 		usual = min(usual, b.Safe)
 	}
 	for _, span := range peakWindows[:2] {
-		if count := len(g.before(place, span)); count >= 4 && float64(count) >= 3*usual*traffic.Seconds(span) {
+		draws := g.before(place, span)
+		if len(draws) >= 4 && float64(len(draws)) >= 3*usual*traffic.Seconds(span) && g.onset(place) > place+1-len(draws) {
 			return span, true
 		}
 	}

@@ -95,17 +95,21 @@ func (e *Entry) StatusCode() (int, bool) {
 	return max(status, 0), err == nil && status < 1000
 }
 
-// MaxBodyLength is how much of a body is read.
-const MaxBodyLength = 8192
+const (
+	// MaxBodyLength is how much of a body is read.
+	MaxBodyLength = 8192
+	// ShortBodyLength is as long as the refusals of APIs that answer everything with 200.
+	ShortBodyLength = 400
+)
 
 // BodyMarkers are the words by which a successful response's body may speak of a limit.
 var BodyMarkers = []string{
 	`"error`, `_usage"`, ":429", "throttleStatus", "grpc-status", "quota_", "_LIMIT", "rate limit", "Rate limit",
 }
 
-// WantedBody is the start of an error's body, or the whole of a short one that has a marker.
+// WantedBody is the start of an error's body, or the whole of another that is short or has a marker.
 func (e *Entry) WantedBody(status int) string {
-	if e.Body == "" || status < 400 && (len(e.Body) > MaxBodyLength || !hasMarker(e.Body)) {
+	if e.Body == "" || status < 400 && (len(e.Body) > MaxBodyLength || len(e.Body) > ShortBodyLength && !hasMarker(e.Body)) {
 		return ""
 	}
 	body := e.Body[:min(len(e.Body), MaxBodyLength)]

@@ -75,7 +75,7 @@ func TestWantedBody(t *testing.T) {
 	}{
 		{Entry{Body: "c2xvdyBkb3du", Encoding: "base64"}, 429, "slow down"},
 		{Entry{Body: strings.Repeat("a", 9000)}, 429, strings.Repeat("a", MaxBodyLength)},
-		{Entry{Body: `{"name":"Ann"}`}, 200, ""},
+		{Entry{Body: strings.Repeat(`{"name":"Ann"}`, 50)}, 200, ""},
 		{Entry{Body: `{"errors":[{"type":"RATE_LIMITED"}]}`}, 200, `{"errors":[{"type":"RATE_LIMITED"}]}`},
 	} {
 		if got := test.entry.WantedBody(test.status); got != test.want {

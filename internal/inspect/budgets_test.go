@@ -178,6 +178,14 @@ func TestLeadUpOfThreeRefusalsInAnHour(t *testing.T) {
 	}
 }
 
+func TestLeadUpOfALateRefusalReachesBackToWhatWasAdmitted(t *testing.T) {
+	detail, _ := open(t, Play(append(Jobs(6, 0, 30, "/a/#"), Jobs(10, 500, 500, "/b/#")...), Window(5, 60_000, Trio), nil)).Detail(16)
+	const want = "It followed 10 refusals in a row, over 4.85 s. As for the first of them: It ended a burst of 6 requests in 150 ms."
+	if l := detail.LeadUp; l.Messages[0].Text != want || len(l.Recent) != 16 || l.Recent[0].Refused {
+		t.Errorf("lead-up is %+v", l)
+	}
+}
+
 func TestARefusedPreflightIsPairedWithItsRequest(t *testing.T) {
 	key := []string{"Authorization: Bearer abc"}
 	blocked := func(at float64) Call { return Call{At: at, URL: "/a", Sent: key, Status: NoResponse} }

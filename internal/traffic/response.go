@@ -17,7 +17,7 @@ func (s *sanitiser) readResponse(r *Request, e *har.Entry, status int) {
 		r.Outcome = Failed
 	default:
 		body := e.WantedBody(status)
-		if speaksOfLimits := s.pickHeaders(e.ResponseHeaders, r.Asset); speaksOfLimits || status >= 400 || body != "" {
+		if speaksOfLimits := s.pickHeaders(e.ResponseHeaders, r.Asset); speaksOfLimits || status >= 400 || body != "" && !r.Asset {
 			s.assess(r, status, body)
 			r.Outcome = outcomeOf(&r.Facts)
 			return
@@ -107,5 +107,8 @@ func needsBody(facts *diagnosis.Facts) bool {
 	if facts.Status < 400 {
 		return facts.Cause != diagnosis.None || len(facts.Limits) > 0
 	}
-	return facts.Status == 429 || facts.Cause != diagnosis.Other && facts.Cause != diagnosis.Auth
+	if facts.Status == 401 || facts.Status == 403 {
+		return facts.Cause != diagnosis.Auth
+	}
+	return facts.Status == 429 || facts.Cause != diagnosis.Other
 }

@@ -14,6 +14,7 @@ type Fields = Record<string, unknown>;
 /** What the core has asked for. */
 export interface Wanted {
   maxBodyLength: number;
+  shortBodyLength: number;
   bodyMarker: RegExp;
   ignoredHeaders: ReadonlySet<string>;
 }
@@ -62,6 +63,7 @@ function wantedBody(status: unknown, content: Fields, wanted: Wanted): string {
   const body = content.text;
   if (typeof body !== 'string') return '';
   if (Number(status) >= 400) return text(body.slice(0, wanted.maxBodyLength));
+  if (body.length <= wanted.shortBodyLength) return text(body);
   const marked = body.length <= wanted.maxBodyLength && wanted.bodyMarker.test(body);
   return marked ? text(body) : '';
 }

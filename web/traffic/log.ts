@@ -23,7 +23,12 @@ export class TrafficLog {
     this.#core = core;
     this.limits = limits;
     const bodyMarker = new RegExp(limits.body_markers.join('|'));
-    this.#wanted = { maxBodyLength: limits.max_body_length, bodyMarker, ignoredHeaders: this.#ignored };
+    this.#wanted = {
+      maxBodyLength: limits.max_body_length,
+      shortBodyLength: limits.short_body_length,
+      bodyMarker,
+      ignoredHeaders: this.#ignored,
+    };
   }
 
   /** An empty log for a live capture. To clear one, close it and open another. */
@@ -59,9 +64,8 @@ export class TrafficLog {
 
   /** Whether the body of a response with this HAR `status` and `content` could matter. */
   wantsBody(status: number, content: { size?: number; mimeType?: string }): boolean {
-    return (
-      status >= 400 || (!!content.mimeType?.includes('json') && (content.size ?? 0) <= this.limits.max_body_length)
-    );
+    const isData = /json|xml|grpc|text\/plain/.test(content.mimeType ?? '');
+    return status >= 400 || (isData && (content.size ?? 0) <= this.limits.max_body_length);
   }
 
   list(filter: Filter = {}): Promise<number[]> {

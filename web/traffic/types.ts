@@ -18,7 +18,8 @@ export interface Opened {
   max_rows: number;
   /** A body is cut to this length. */
   max_body_length: number;
-  /** The body of a success matters only if it fits that length and holds one of these plain words. */
+  /** The body of a success matters only if it is this short, or fits that length and holds one of these plain words. */
+  short_body_length: number;
   body_markers: string[];
 }
 
