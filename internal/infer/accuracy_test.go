@@ -83,6 +83,9 @@ var kinds = []struct {
 	{"odd period", 0.3, []func(*world){maybeHeaders, func(w *world) { w.period += w.between(1, 999) * millisecond }}},
 	{"too little traffic", 0, []func(*world){maybeHeaders, func(w *world) { w.sends = w.sends[:w.between(3, 10)] }}},
 	{"large limits", 0.7, []func(*world){maybeHeaders, withLargeLimit}},
+	{"always busy", 0.6, []func(*world){maybeHeaders, func(w *world) {
+		w.sends = w.randomTraffic(worldStart, worldStart+100*w.period, 1.5)
+	}}},
 	{"long captures", 0.8, []func(*world){maybeHeaders, func(w *world) { w.sends = w.mixedTraffic(300) }}},
 }
 
@@ -106,7 +109,7 @@ func (w *world) judge(m Model) string {
 	return "wrong"
 }
 
-// TestAccuracy with -v -captures 300 -seed 5000 prints the table in docs/inference.md.
+// TestAccuracy with -v -captures 300 -seed 7000 prints the table in docs/inference.md.
 func TestAccuracy(t *testing.T) {
 	for _, kind := range kinds {
 		t.Run(kind.name, func(t *testing.T) {

@@ -91,7 +91,7 @@ func (c candidate) split() []candidate {
 	case c.spread > min(millisecond, period/256):
 		a.spread, b.spread = (c.spread+1)/2, (c.spread+1)/2
 		a.offset, b.offset = c.offset-c.spread/2, c.offset+c.spread/2
-	case c.period.to-period > period>>14+1:
+	case c.period.to-period > period>>20+1:
 		a.period.to, b.period.from = c.period.middle(), c.period.middle()
 	default:
 		c.period, c.spread = exactly(c.period.middle()), 0

@@ -40,10 +40,10 @@ func tolerated(t *timeline) int {
 // beats is true when a rival misses clearly more than the best candidate.
 func beats(best, rival int) bool { return rival >= 4*best+2 }
 
-// handicap is the extra lead that a grid needs when its offset is free and few of its windows were
+// handicap is the extra lead that a free grid or a sliding counter needs when few of its windows were
 // seen, because it can then be tuned to fit statuses by luck.
 func (c *candidate) handicap(t *timeline) int {
-	if c.freeGrid() && !t.counted && t.span() < 5*c.period.from {
+	if (c.freeGrid() || c.family == slidingCounter) && !t.counted && t.span() < 5*c.period.from {
 		return 4
 	}
 	return 0
@@ -59,7 +59,7 @@ func (r *replayer) compete(stated statements, hints []int64) contest {
 			// Without this, a log could win only because it may have a period that is not round.
 			tried = append(periodsAround(c.found[slidingLog].period.from), periods...)
 		}
-		c.found[f] = r.search(sets(f, r.periodsOf(f), tried), searchWork)
+		c.found[f] = r.search(r.sets(f, r.periodsOf(f), tried), searchWork)
 		c.found[f].candidate = r.simplify(c.found[f].candidate, stated)
 	}
 	if c.judge(r.timeline); c.verdict == decided {
@@ -113,8 +113,8 @@ func (r *replayer) findSibling(best candidate, periods []int64) *candidate {
 	var others []candidate
 	for f := range families {
 		if all, same := r.periodsOf(f), near(best.period.from); f.algorithm() == best.family.algorithm() {
-			others = append(others, sets(f, interval{all.from, same.from - 1}, periods)...)
-			others = append(others, sets(f, interval{same.to + 1, all.to}, periods)...)
+			others = append(others, r.sets(f, interval{all.from, same.from - 1}, periods)...)
+			others = append(others, r.sets(f, interval{same.to + 1, all.to}, periods)...)
 		}
 	}
 	if len(others) == 0 {
@@ -161,7 +161,7 @@ func (r *replayer) polish(best candidate, stated statements) candidate {
 		around.spread, around.rounding = period/32, anyRounding
 	default:
 		around.family, around.spread = gridWindow, period/32
-		nearby = sets(firstRequestWindow, best.period, []int64{period})
+		nearby = r.sets(firstRequestWindow, best.period, []int64{period})
 	}
 	finer := newReplayer(r.sketch(max(polishRoom, 30*int(min(best.limit(), 1e6))), polishRoom), r.assumptions)
 	polished := r.score(finer.simplify(finer.search(append(nearby, around), polishWork).candidate, stated))

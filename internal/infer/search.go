@@ -16,7 +16,8 @@ type outcome struct {
 // search finds the member of the sets with the fewest misses, by always splitting the set whose
 // bound is lowest. When the work runs out, or no set is any good, it follows the best set down to one of its members.
 func (r *replayer) search(sets []candidate, work int) outcome {
-	stop := r.work + work
+	// Any acceptable winner beats a set with more misses than this by a wide margin.
+	stop, hopeless := r.work+work, 4*tolerated(r.timeline)+12
 	if r.timed {
 		sets = bothWays(sets)
 	}
@@ -33,7 +34,7 @@ func (r *replayer) search(sets []candidate, work int) outcome {
 		}
 		last := len(byMisses[floor]) - 1
 		best := byMisses[floor][last]
-		if best.single() || r.work >= stop || floor > len(r.probes)/3 {
+		if best.single() || r.work >= stop || floor > hopeless {
 			return outcome{r.descend(best), floor}
 		}
 		byMisses[floor], sets = byMisses[floor][:last], best.split()
@@ -82,7 +83,7 @@ func likelyPeriods(span int64, hints []int64) []int64 {
 	for _, ms := range usualPeriods {
 		periods = append(periods, ms*millisecond)
 	}
-	slices.Sort(periods)
+	ascending(periods)
 	beyond, _ := slices.BinarySearch(periods, 2*span)
 	periods = periods[:min(beyond+1, len(periods))]
 	for _, hint := range hints {
@@ -107,7 +108,7 @@ func (r *replayer) everyPeriod() interval {
 }
 
 // sets covers a family's limiters whose period lies within a range.
-func sets(f family, within interval, periods []int64) (all []candidate) {
+func (t *timeline) sets(f family, within interval, periods []int64) (all []candidate) {
 	if f.continuous() {
 		for from := within.from; from < within.to; from *= 2 {
 			all = append(all, candidate{family: f, period: interval{from, min(2*from, within.to)}})
@@ -125,8 +126,8 @@ func sets(f family, within interval, periods []int64) (all []candidate) {
 		for part := range int64(3) {
 			if f.onGrid() {
 				c.offset, c.spread = period*part/3, period/6+1
-			} else {
-				c.lean = (part+2)%3 - 1
+			} else if c.lean = (part+2)%3 - 1; c.lean != 0 && t.counted {
+				continue
 			}
 			all = append(all, c)
 		}
@@ -136,14 +137,18 @@ func sets(f family, within interval, periods []int64) (all []candidate) {
 
 // simplify prefers the parameters that a person would have configured, where they fit as well.
 func (r *replayer) simplify(c candidate, stated statements) candidate {
+	best, found := c, false
 	for _, simple := range r.simpler(c, stated) {
 		if period := simple.period.from; period > 0 && near(c.period.from).overlaps(simple.period) {
-			if simple = r.score(simple); simple.misses <= c.misses {
-				return simple
+			if simple = r.score(simple); simple.misses < best.misses || simple.misses == best.misses && !found {
+				best, found = simple, true
 			}
 		}
+		if found && best.misses == 0 {
+			break
+		}
 	}
-	return c
+	return best
 }
 
 // near is the range of periods that count as the same answer.
@@ -171,6 +176,7 @@ func (r *replayer) simpler(c candidate, stated statements) (all []candidate) {
 				with(roundTo(period*c.limit(), second)/c.limit(), 0)
 			}
 		}
+		with(roundTo(period, 10*millisecond), 0)
 	case slidingLog, firstRequestWindow:
 		with(stated.window, 0)
 		for _, unit := range [...]int64{3600e3, 60e3, 10e3, 1000, 100, 10} {

@@ -1,7 +1,6 @@
 package infer
 
 import (
-	"slices"
 	"sort"
 )
 
@@ -134,7 +133,7 @@ func steadyCost(t *timeline) int64 {
 	if len(falls) < 4 {
 		return 0
 	}
-	slices.Sort(falls)
+	ascending(falls)
 	if cost := falls[len(falls)/2]; cost > 1 && falls[len(falls)/10] == cost && falls[len(falls)*9/10] == cost {
 		return cost
 	}

@@ -35,7 +35,7 @@ func (t *timeline) turns() []bool {
 // busiest is where the stretch with the most turns begins. Nothing but turns, as when a client sends
 // steadily at twice the limit, fits any algorithm, so a stretch scores best when a third are turns.
 func busiest(turns []bool, length int) (first int) {
-	count, best := 0, 0
+	count, best, opening := 0, 0, 0
 	for i, turn := range turns {
 		if turn {
 			count++
@@ -46,6 +46,13 @@ func busiest(turns []bool, length int) (first int) {
 		if score := min(2*count, length-count+1); i >= length-1 && score > best {
 			first, best = i+1-length, score
 		}
+		if i == length-1 {
+			opening = best
+		}
+	}
+	// The opening has no history to merge, and a bucket that is never full again never forgets that blur.
+	if opening*2 >= best {
+		return 0
 	}
 	return first
 }

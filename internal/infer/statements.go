@@ -1,7 +1,5 @@
 package infer
 
-import "slices"
-
 // statements is what a budget's headers say when taken together.
 type statements struct {
 	// limit and window are the values that most responses state, or 0.
@@ -147,7 +145,7 @@ func hintedPeriods(t *timeline, stated statements) []int64 {
 		last = p.reset
 	}
 	hints := []int64{stated.window, wait / second * second, (wait/second + 1) * second}
-	if slices.Sort(steps); len(steps) > 0 {
+	if ascending(steps); len(steps) > 0 {
 		hints = append(hints, roundTo(steps[len(steps)/2], 100*millisecond))
 	}
 	return hints

@@ -92,6 +92,11 @@ func (o *Observation) left() int64 {
 // refusedElsewhere is true of a refusal that this budget cannot have caused, since some of it was left.
 func (o *Observation) refusedElsewhere() bool { return o.Refused && o.left() > 0 }
 
+// ascending is slices.Sort without its kilobytes of WebAssembly.
+func ascending(values []int64) {
+	sort.Slice(values, func(a, b int) bool { return values[a] < values[b] })
+}
+
 // inOrder sorts by sending and drops impossible times, leaving the caller's slice alone.
 func inOrder(observations []Observation) []*Observation {
 	sorted := make([]*Observation, 0, len(observations))
@@ -118,7 +123,7 @@ func newTimeline(observations []*Observation, stated statements) *timeline {
 			starts, ends = append(starts, p.from), append(ends, p.to)
 		}
 	}
-	slices.Sort(ends)
+	ascending(ends)
 	t.spends = make([]spend, len(starts))
 	for k := range t.spends {
 		t.spends[k] = spend{interval: interval{starts[k], ends[k]}, count: 1}
