@@ -25,6 +25,7 @@ test('sends real requests, obeys Retry-After and explains the refusal', async ({
   await choose(page, 'bucket-api');
   // The second job finds the bucket empty unless ten seconds pass before it.
   await page.getByLabel('Cost of each').fill('10');
+  await page.getByLabel('At once').fill('1');
   await page.getByLabel('Jobs').fill('2');
   await page.getByLabel('Jobs').press('Enter');
   await expect(page.getByRole('row', { name: /429.*retry in \d+ s/ })).toBeVisible();

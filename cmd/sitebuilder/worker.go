@@ -22,10 +22,12 @@ func buildWorker(b *build) error {
 		External:    []string{"cloudflare:workers", "*.wasm"},
 		Write:       true,
 	})
+	// The tag adds the mock's calls to the core that the site has.
+	_, coreErr := goTool([]string{"GOOS=js", "GOARCH=wasm"},
+		"build", "-trimpath", "-ldflags=-s -w", "-tags=worker", "-o", target+"/core.wasm", "./wasm")
 	// The configuration is copied as it is, because people edit it.
 	config, readErr := os.ReadFile(source + "/wrangler.json")
-	return errors.Join(err, readErr,
+	return errors.Join(err, coreErr, readErr,
 		os.WriteFile(target+"/wrangler.json", config, 0o644),
-		copyFile(source+"/_headers", target+"/site/_headers"),
-		copyFile(filepath.Join(siteDir, "assets", b.coreWasm), target+"/core.wasm"))
+		copyFile(source+"/_headers", target+"/site/_headers"))
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"time"
 
 	"ratescope/internal/capture"
 	"ratescope/internal/diagnosis"
@@ -12,6 +13,17 @@ import (
 	"ratescope/internal/scenario"
 	"ratescope/internal/sim"
 )
+
+const millisecond = int64(time.Millisecond)
+
+var presetMounts *mock.Mounts
+
+func mounts() *mock.Mounts {
+	if presetMounts == nil {
+		presetMounts = mock.NewMounts(mock.Hosted)
+	}
+	return presetMounts
+}
 
 // liveRun is the page's one run. playground/pages/live/run.ts describes the calls on it.
 var liveRun *live.Run
@@ -46,9 +58,12 @@ func listLiveAPIs(liveInput) (any, error) {
 				least = min(least, budget.Limiter.Capacity())
 			}
 		}
+		// The page's one client stands for the whole fleet.
+		example := api.Example()
+		example.Strategy.MaxInFlight *= example.Count
 		offers = append(offers, map[string]any{
 			"name": name, "server": api.Policy.Server.Name, "limits": limits,
-			"route": api.Example().Route, "strategy": api.Example().Strategy,
+			"route": example.Route, "strategy": example.Strategy,
 			// At this cost about ten requests reach the limit, however large it is.
 			"cost": max(least/10, 1),
 		})

@@ -1,13 +1,10 @@
+//go:build !js || worker
+
+// Browsers serve no mock, so their core is built without these calls.
+
 package api
 
-import (
-	"sync"
-	"time"
-
-	"ratescope/internal/mock"
-)
-
-var mounts = sync.OnceValue(func() *mock.Mounts { return mock.NewMounts(mock.Hosted) })
+import "ratescope/internal/mock"
 
 // mockInput has the fields of every mock call. playground/hosting/worker/core.ts says which each one reads.
 type mockInput struct {
@@ -19,8 +16,6 @@ type mockInput struct {
 	Now     int64        `json:"now_ms"`
 	Expires int64        `json:"expires_ms"`
 }
-
-const millisecond = int64(time.Millisecond)
 
 func init() {
 	register("mock.max_body", func(mockInput) (any, error) { return mock.Hosted.BodyBytes, nil })

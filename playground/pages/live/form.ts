@@ -41,7 +41,7 @@ function count(label: string, name: string, value: number, most: number): Templa
 export function settingsFields({ strategy, cost }: Api): TemplateResult {
   return html`${choice('Strategy', 'kind', strategies, strategy.kind)}
     ${choice('Jitter', 'jitter', jitters, strategy.jitter)} ${count('Jobs', 'jobs', 15, 200)}
-    ${count('At once', 'max_in_flight', strategy.max_in_flight ?? MOST_AT_ONCE, MOST_AT_ONCE)}
+    ${count('At once', 'max_in_flight', Math.min(strategy.max_in_flight ?? MOST_AT_ONCE, MOST_AT_ONCE), MOST_AT_ONCE)}
     ${count('Tries', 'max_attempts', strategy.max_attempts ?? 3, 10)} ${count('Cost of each', 'cost', cost, 1e6)}`;
 }
 
