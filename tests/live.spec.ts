@@ -5,8 +5,10 @@ import { promisify, stripVTControlCharacters } from 'node:util';
 import type { Page } from '@playwright/test';
 import express from 'express';
 import { startCommand } from './support/command.ts';
+import { launchWithExtension, openDevTools, showPanel } from './support/devtools.ts';
 import { bearer, control, status } from './support/mock.ts';
 import { expect, expectAccessible, expectFitsPhone, test } from './support/site.ts';
+import { trafficView } from './support/traffic-view.ts';
 import { startWorkerd } from './support/workerd.ts';
 
 const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name });
@@ -58,11 +60,11 @@ test('loses jobs with a strategy that does not retry, and stops when told', asyn
   await page.goto('/live/');
   await choose(page, 'daily-quota-api');
   await control(`${site}/mock/daily-quota-api`, 'reset?at=2026-05-01T10:00:00Z');
-  await page.getByLabel('Strategy').selectOption('No retries');
+  await page.getByLabel('Strategy').selectOption('none');
   await button(page, 'Send requests').click();
   await expect(tally(page)).toHaveText('10 of 15 jobs done, 5 lost. 5 of 15 requests refused.');
 
-  await page.getByLabel('Strategy').selectOption('Wait for Reset');
+  await page.getByLabel('Strategy').selectOption('reset');
   await button(page, 'Send requests').click();
   await expect(page.getByText('The next request goes in')).toBeVisible();
   await button(page, 'Stop').click();
@@ -127,4 +129,23 @@ test('keeps its own sandbox on the Worker over a reload', async ({ page, context
   await page.reload();
   await expect(page.getByRole('group', { name: 'Command' })).toHaveText(command);
   await worker.stop();
+});
+
+test('gives the extension something to show, and says how to start the mock inside it', async ({ site }) => {
+  const { context, close } = await launchWithExtension();
+  const page = await context.newPage();
+  const panel = await showPanel(await openDevTools(page));
+  await page.goto(`${site}/live/`);
+  await choose(page, 'daily-quota-api');
+  await control(`${site}/mock/daily-quota-api`, 'reset?at=2026-05-01T10:00:00Z');
+  await page.getByLabel('Strategy').selectOption('none');
+  await button(page, 'Send requests').click();
+  await trafficView(panel).expectRowCount(15);
+  await expect
+    .poll(async () => (await trafficView(panel).lines()).filter((line) => line.startsWith('429')))
+    .toHaveLength(5);
+
+  await page.goto(new URL('live/index.html', panel.url()).href);
+  await expect(page.getByText('./build.sh serve')).toBeVisible();
+  await close();
 });

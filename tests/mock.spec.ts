@@ -253,7 +253,9 @@ test.describe('workerd alone', () => {
   });
 
   test('expires a sandbox and deletes its state', async () => {
-    worker = await startWorkerd({ SANDBOX_SECONDS: 1 });
+    worker = await startWorkerd({ SANDBOX_SECONDS: 4 });
+    // This also starts the core, which would otherwise take up part of the sandbox's short life.
+    expect(await status(`${worker.url}/mock/`)).toBe(410);
     const response = await fetch(`${worker.url}/mock/`, { method: 'POST' });
     const folder = join(worker.state, 'sandboxes');
     const isStored = () => readdirSync(folder).some((file) => readFileSync(join(folder, file)).includes('"expires"'));

@@ -3,13 +3,13 @@ import type { Api, Settings, Strategy } from './run.ts';
 
 const strategies: Record<string, string> = {
   none: 'No retries',
-  tight_loop: 'Retry at once',
+  tight_loop: 'Tight loop',
   fixed_delay: 'Fixed delay',
   retry_after: 'Obey Retry-After',
   reset: 'Wait for Reset',
   backoff: 'Exponential backoff',
   paced: 'Even pace',
-  adaptive: 'Slow down near empty',
+  adaptive: 'Slow down as Remaining falls',
   queue: 'Queue until the reset',
   by_code: 'Recover by error code',
 };
