@@ -4,7 +4,7 @@ import { bearer, control, status } from './support/mock.ts';
 import { expect, test } from './support/site.ts';
 
 /**
- * Runs a file of playground/clients against the mock over real HTTP, with only its timers replaced.
+ * Runs a file of playground/clients against the mock over real HTTP, with only its timers and Math.random replaced.
  * Time jumps to the next timer whenever nothing is on the wire, and each request tells the mock the time.
  */
 async function runClient({ site, preset, route, start, latencyMs, jobs, neighbour = {} }) {
@@ -20,7 +20,12 @@ async function runClient({ site, preset, route, start, latencyMs, jobs, neighbou
     const exchange = wire.then(async () => {
       const response = await fetch(url, { ...options, headers });
       const body = await response.text();
-      answers.push({ status: response.status, body, at: now - Date.parse(start) });
+      answers.push({
+        status: response.status,
+        body,
+        retryAfter: response.headers.get('Retry-After'),
+        at: now - Date.parse(start),
+      });
       return new Response(body || null, response);
     });
     wire = exchange;
@@ -30,7 +35,8 @@ async function runClient({ site, preset, route, start, latencyMs, jobs, neighbou
   };
   const source = readFileSync(`playground/clients/${preset}.js`, 'utf8').replace('export ', '');
   const globals = { fetch: timedFetch, setTimeout, crypto, console: { warn: (text) => warnings.push(text) } };
-  const request = runInNewContext(`${source}; createClient`, globals)(api, 'mine');
+  const seeded = 'let seed = 1; Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;';
+  const request = runInNewContext(`${seeded} ${source}; createClient`, globals)(api, 'mine');
 
   const results = [];
   const finish = (result) => results.push(result.status ?? result.message);
@@ -120,6 +126,6 @@ test('the tiered client loses no job to the minute limit or to too many at once'
     jobs: 200,
   });
   expect(lost).toEqual([]);
-  expect(refusals[0].at).toBe(0);
-  expect(refusals.length).toBeGreaterThan(2);
+  expect(refusals[0]).toMatchObject({ at: 0, retryAfter: null });
+  expect(refusals.some(({ retryAfter }) => retryAfter > 0)).toBe(true);
 });
