@@ -83,8 +83,6 @@ func timeLines(d diagnosis.Diagnosis) (lines []string) {
 	}
 	if d.Clock.Note != nil && d.Clock.Source == "assumed" {
 		lines = append(lines, d.Clock.Note.Text+" Use --now.")
-	} else if d.Clock.Note != nil {
-		lines = append(lines, d.Clock.Note.Text)
 	}
 	return lines
 }

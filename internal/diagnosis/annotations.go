@@ -98,7 +98,7 @@ func (j *judgement) meaningOfWait(t reader.Time) message.Message {
 	case j.Action == Nothing:
 		return say("header.retry_pause", "after", t.In, "form", say("form."+string(t.Form)))
 	}
-	return say("header.retry", "after", t.In, "form", say("form."+string(t.Form)))
+	return say("header.retry", "after", roundUp(t.In), "form", say("form."+string(t.Form)))
 }
 
 func meaningOfReset(t reader.Time, budgets []reader.Budget) message.Message {
@@ -135,6 +135,9 @@ func amount(b *reader.Budget, count float64) message.Message {
 	if b.Unit != "" {
 		return say("amount.unit", "count", count, "unit", b.Unit)
 	}
+	if b.Cost.Value > 1 {
+		return say("amount.costed", "count", count)
+	}
 	return say("amount."+string(b.Kind), "count", count)
 }
 
@@ -167,7 +170,7 @@ func describe(b *reader.Budget) message.Message {
 	if b.Advisory {
 		text = say("budget.advisory", "budget", text)
 	}
-	if b.Name != "default" {
+	if b.Name != "default" && b.Name != "requests" && b.Name != b.Unit {
 		text = say("budget.named", "budget", text, "name", b.Name)
 	}
 	return text

@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"math"
 	"strings"
 	"time"
 
@@ -72,8 +73,12 @@ func Explain(r capture.Response) Diagnosis {
 	j := judge(&r)
 	d := Diagnosis{
 		Facts: j.Facts, Provider: j.reading.Provider.Name, URL: shorten(redact.URL(r.URL), maxShown), Clock: j.clock(),
-		Summary: j.summary(), Advice: say("action."+string(j.Action), "after", j.After), Remedy: j.advise(),
+		Summary: j.summary(), Advice: say("action."+string(j.Action), "after", roundUp(j.After)), Remedy: j.advise(),
 		Evidence: j.evidence(), Timeline: j.timeline(), Budgets: []message.Message{}, Findings: []Finding{},
+	}
+	if j.reading.Provider.Hosts == nil && j.Certainty != Guess {
+		// Only an error code pointed at this provider, and the answer did not rest on it.
+		d.Provider = ""
 	}
 	d.Headers, d.Annotations = j.annotate()
 	for i := range j.Limits {
@@ -108,6 +113,22 @@ func say(code string, pairs ...any) message.Message {
 	return message.New(code, used...)
 }
 
+// roundUp lifts a wait to the smallest unit in which it will be written, so that what people read is never early.
+func roundUp(seconds float64) float64 {
+	step := 0.01
+	switch {
+	case seconds < 1:
+		return seconds
+	case seconds >= reader.Day:
+		step = reader.Hour
+	case seconds >= reader.Hour:
+		step = 60
+	case seconds >= 60:
+		step = 1
+	}
+	return math.Round(math.Ceil(float64(seconds/step)-1e-6)*step*100) / 100
+}
+
 func shorten(text string, length int) string {
 	if len(text) > length {
 		text = text[:length] + "…"
@@ -137,7 +158,7 @@ func (j *judgement) advise() message.Message {
 	if code == "" {
 		code = string(j.Cause) + "." + string(j.Action)
 	}
-	return say("remedy."+code, "after", j.NextIn.Value)
+	return say("remedy."+code, "after", roundUp(j.NextIn.Value))
 }
 
 func (j *judgement) evidence() []Evidence {
@@ -166,15 +187,13 @@ func (j *judgement) timeline() []message.Message {
 	if budget == nil {
 		budget = j.tightest()
 	}
-	fromReset := j.NextIn == j.FullIn && !j.hasWait() && budget != nil
-	if fromReset && budget.ResetMeans != reader.ResetWindowEnd && (j.Cause == Rate || j.Cause == None) {
-		// If the budget is a bucket, some of it comes back before its reset.
-		timeline = append(timeline, say("next.by", "after", j.NextIn.Value))
-	} else {
-		timeline = append(timeline, say("next.in", "after", j.NextIn.Value))
-	}
-	if !j.NextIn.Known {
-		timeline = timeline[:0]
+	if j.NextIn.Known {
+		code := "next.in"
+		if j.NextIn == j.FullIn && !j.hasWait() && budget.ResetMeans != reader.ResetWindowEnd && (j.Cause == Rate || j.Cause == None) {
+			// If the budget is a bucket, some of it comes back before its reset.
+			code = "next.by"
+		}
+		timeline = append(timeline, say(code, "after", roundUp(j.NextIn.Value)))
 	}
 	if j.FullIn.Value > 0 && !j.Cached {
 		code := "full.reset"
@@ -183,7 +202,7 @@ func (j *judgement) timeline() []message.Message {
 		} else if budget.ResetMeans != "" || j.Action == Wait && j.FullIn.Value > j.After+1 {
 			code = "full.in"
 		}
-		timeline = append(timeline, say(code, "after", j.FullIn.Value))
+		timeline = append(timeline, say(code, "after", roundUp(j.FullIn.Value)))
 	}
 	return timeline
 }

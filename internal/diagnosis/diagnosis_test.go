@@ -43,6 +43,7 @@ func TestFindings(t *testing.T) {
 	}{
 		"sound":               {response(429, "Date: Mon, 21 Sep 2026 09:59:59 GMT", "Retry-After: 5", spent, epoch), ""},
 		"room left":           {response(429, "X-RateLimit-Remaining: 9"), "other-limit-refused"},
+		"few tokens left":     {response(429, "X-RateLimit-Remaining-Requests: 9", "X-RateLimit-Remaining-Tokens: 9"), ""},
 		"room left, no limit": {response(404, "X-RateLimit-Remaining: 9"), ""},
 		"hidden":              {from(page, "GET", false, response(429, "Retry-After: 5", allowPage)), "cors-hidden"},
 		"exposed":             {from(page, "GET", false, response(429, "Retry-After: 5", allowPage, "Access-Control-Expose-Headers: ETag, retry-after")), ""},
@@ -84,6 +85,14 @@ func TestNextRequestIsApartFromFullAgain(t *testing.T) {
 	}
 	if d := Explain(response(200, "Retry-After: 5")); d.Action != Nothing || !d.NextIn.Is(5) {
 		t.Errorf("a pause after a success is %+v", d.Facts)
+	}
+}
+
+func TestAWaitInWordsIsNeverEarly(t *testing.T) {
+	for seconds, want := range map[string]string{"0.25": "250 ms", "1.1": "1.1 s", "1.401": "1.41 s", "60.2": "1 min 1 s", "3610": "1 h 1 min", "86460": "1 d 1 h"} {
+		if got := Explain(response(429, "Retry-After: "+seconds)).Advice.Text; got != "Wait "+want {
+			t.Errorf("%s s gives %q", seconds, got)
+		}
 	}
 }
 

@@ -42,11 +42,19 @@ func (j *judgement) checkAdvertisedBudget() {
 	if !j.Cause.IsLimit() || j.blamed != nil {
 		return
 	}
+	var roomy *reader.Budget
 	for i := range j.Limits {
-		if b := &j.Limits[i]; b.Remaining.Known && !b.Spent() && !b.Advisory {
-			j.note("other-limit-refused", "", b.Name, "", b.Remaining.Value)
+		b := &j.Limits[i]
+		if b.Unit != "" && !b.Cost.Known && b.Remaining != b.Limit {
+			// The request may have needed more tokens than were left.
 			return
 		}
+		if roomy == nil && b.Remaining.Known && !b.Spent() && !b.Advisory {
+			roomy = b
+		}
+	}
+	if roomy != nil {
+		j.note("other-limit-refused", "", roomy.Name, "", roomy.Remaining.Value)
 	}
 }
 

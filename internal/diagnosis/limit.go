@@ -44,8 +44,11 @@ func (j *judgement) findLimit() {
 	if !j.findUnpassable() && !j.findUntimedLimit() {
 		j.findTimedLimit()
 	}
-	if j.Status == 0 && j.limitSignal() == nil {
+	if j.Status == 0 && j.limitSignal() == nil && (j.blamed == nil || !j.hasWait()) {
 		j.why.certainty = Guess
+		if j.Cause == Rate && j.blamed != nil {
+			j.why.code, j.why.budget = "no_status", j.blamed.Name
+		}
 	} else if j.Status != 429 && j.limitSignal() == nil {
 		j.why.certainty = weaker(j.why.certainty, Inferred)
 	}

@@ -162,7 +162,7 @@ func (j *judgement) findDocumentedWait() bool {
 		}
 		if len(provider.Hosts) == 0 {
 			// Only an error code suggests which API this is.
-			when.certainty = Guess
+			when.code, when.certainty = "midnight_by_code", Guess
 		}
 		return j.waitFor(reader.Time{In: end.Sub(j.reading.Clock).Seconds(), At: end, Resolution: 1}, when)
 	}

@@ -52,7 +52,8 @@ func (p *parser) readField(f *Field, position, object int) {
 		p.readRetry(f, object)
 	case n.role == Scope || n.role == Warning || n.role == Percent:
 	case n.role == Label:
-		if b := p.budget(slot); b.Name == "" {
+		// GitLab may send RateLimit-Name only with refusals, which would split its budget in two.
+		if b := p.budget(slot); b.Name == "" && !n.draft {
 			b.Name = safeName(p.value)
 		}
 	case strings.HasPrefix(p.value, "{"):

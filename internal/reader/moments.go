@@ -8,8 +8,6 @@ import (
 	"ratescope/internal/scan"
 )
 
-const httpDate = "Mon, 02 Jan 2006 15:04:05 GMT"
-
 // dateScanner reads a date piece by piece. time.Parse needs a layout for each spelling, cannot stop in the middle of
 // a sentence, and takes a zone that it does not know for UTC.
 type dateScanner struct {
@@ -25,14 +23,21 @@ func ParseMoment(text string, clock time.Time) (time.Time, bool) {
 	return moment.At, ok && !moment.At.IsZero()
 }
 
+var parsedDates memo
+
+// parseDate reads the Date header, whose value many responses share. It returns the zero time if it cannot.
+func parseDate(text string) time.Time {
+	return parsedDates.get(text[:min(len(text), 64)], func(text string) any {
+		// Only a two-digit year needs the present, and no server's clock is decades from it.
+		if moment, _, ok := scanMoment(text, time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)); ok && moment.Resolution <= 1 {
+			return moment.At
+		}
+		return time.Time{}
+	}).(time.Time)
+}
+
 // scanMoment reads a date from the start of a text: RFC 3339 and its looser kin, the three HTTP forms, and English.
 func scanMoment(text string, clock time.Time) (moment Time, rest string, ok bool) {
-	if len(text) == len(httpDate) && text[3] == ',' {
-		// Nearly every response has one of these.
-		if at, err := time.Parse(httpDate, text); err == nil && at.Year() >= 1970 && at.Year() <= 9000 {
-			return momentAt(at, HTTPDate, 1, clock), "", true
-		}
-	}
 	s := dateScanner{rest: text, resolution: Day}
 	form := Timestamp
 	if !s.numericDate() {

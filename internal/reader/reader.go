@@ -101,8 +101,8 @@ func Read(r *capture.Response) Reading {
 	p := parser{response: r}
 	p.Provider, p.Clock = findProvider(r), r.Received
 	if date, sent := r.Header("date"); sent {
-		if moment, _, ok := scanMoment(date, r.Received); ok && moment.Resolution <= 1 {
-			p.Clock, p.HasDate = moment.At, true
+		if at := parseDate(date); !at.IsZero() {
+			p.Clock, p.HasDate = at, true
 		} else {
 			p.Flaws = append(p.Flaws, Flaw{Malformed, "date", "Date", date})
 		}

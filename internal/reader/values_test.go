@@ -2,6 +2,7 @@ package reader
 
 import (
 	"math"
+	"net/http"
 	"testing"
 	"time"
 
@@ -66,7 +67,7 @@ func TestTimesAgreeWithTheStandardLibrary(t *testing.T) {
 		zone := time.FixedZone("", 15*60*rapid.IntRange(-48, 56).Draw(t, "quarters"))
 		utc, local := clock.Add(delay), clock.Add(delay).In(zone)
 		for _, value := range []string{
-			delay.String(), utc.Format(httpDate), utc.Format(time.RFC850), utc.Format(time.ANSIC), utc.Format(time.UnixDate), utc.String(),
+			delay.String(), utc.Format(http.TimeFormat), utc.Format(time.RFC850), utc.Format(time.ANSIC), utc.Format(time.UnixDate), utc.String(),
 			local.Format(time.RFC3339), local.Format(time.RFC1123Z), local.Format(time.RubyDate),
 		} {
 			if got, ok := parseTime(value, 0, clock); !ok || got.In != delay.Seconds() {

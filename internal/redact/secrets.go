@@ -23,9 +23,10 @@ var vendorPrefixes = []string{
 
 // IsSecretName reports whether a header, parameter or field of this name holds a credential.
 func IsSecretName(name string) bool {
-	if len(name) > 64 {
-		name = name[len(name)-64:]
+	if len(name) < 3 {
+		return false
 	}
+	name = name[max(0, len(name)-64):]
 	var buffer [64]byte
 	letters := buffer[:0]
 	for i := range len(name) {
@@ -35,7 +36,8 @@ func IsSecretName(name string) bool {
 	}
 	plain := string(letters)
 	for _, ending := range secretEndings {
-		if strings.HasSuffix(plain, ending) {
+		// Every word of a recording comes through here, so the last letter is compared first.
+		if len(plain) >= len(ending) && plain[len(plain)-1] == ending[len(ending)-1] && strings.HasSuffix(plain, ending) {
 			// X-RateLimit-Remaining-Token counts tokens, and Access-Control-Allow-Credentials is a switch.
 			return !strings.Contains(plain, "ratelimit") && !strings.HasPrefix(plain, "accesscontrol")
 		}
