@@ -97,7 +97,7 @@ func (j *judgement) endsByItself(signal *reader.Signal) bool {
 		return j.hasWait()
 	}
 	if signal.Sign == reader.Challenge {
-		return !signal.IsCode && j.reading.Find(reader.Limited) != nil
+		return !signal.IsCode && (j.hasWait() || j.reading.Find(reader.Limited) != nil)
 	}
 	hint, _ := j.bestHint()
 	limit := j.reading.Find(reader.QuotaSpent)

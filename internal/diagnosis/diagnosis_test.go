@@ -167,6 +167,12 @@ func TestCredentialsAreNeverEchoed(t *testing.T) {
 	}
 }
 
+func TestAStatusMayBePrintedAsADecimal(t *testing.T) {
+	if d, _ := ExplainPaste(Paste{Text: `{"status": 503.0, "took": 429.05}`, Now: now}); d.Status != 503 {
+		t.Errorf("status is %d", d.Status)
+	}
+}
+
 func TestUnusablePastes(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                    "Paste something like",

@@ -37,7 +37,7 @@ func (j *judgement) futureHint(rank reader.Rank) *reader.Hint {
 
 func (j *judgement) hasWait() bool {
 	hint, _ := j.bestHint()
-	return hint != nil && hint.Rank != reader.LoneReset
+	return hint != nil && hint.Rank != reader.LoneReset && (!hint.Incidental || j.Cause.IsLimit())
 }
 
 // bestHint chooses among the stated waits, and also returns one that contradicts its choice.
@@ -109,6 +109,8 @@ func (j *judgement) findStatedWait() bool {
 	switch inBody := hint.Rank == reader.BodyField || hint.Rank == reader.Sentence; {
 	case inBody && j.reading.Provider.ShortDailyHints && j.period >= reader.Day && hint.In <= shortWait:
 		j.note("short-daily-hint", "", hint.Source, "", hint.In)
+		return false
+	case hint.Incidental && j.Cause == Other:
 		return false
 	case hint.Rank == reader.LoneReset && (!j.Cause.IsLimit() || j.Cause == Concurrency || j.blamed != nil && j.blamed.ResetIn.Value > 0):
 		return false

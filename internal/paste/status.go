@@ -32,7 +32,7 @@ func standsAlone(text string, at int) bool {
 	if at > 1 && scan.IsDigit(text[at-2]) && strings.ContainsAny(text[at-1:at], ",:") {
 		return false
 	}
-	after := text[at+3:]
+	after := strings.TrimPrefix(text[at+3:], ".0")
 	return after == "" || !scan.IsAlphanumeric(after[0]) && (len(after) == 1 || !scan.IsDigit(after[1]) || !strings.ContainsAny(after[:1], ".,:/-"))
 }
 

@@ -137,7 +137,7 @@ func roleOf(words []string, anchored bool) (role Role, bare bool) {
 		return Reset, false
 	case last == "status" && !anchored && hasAny(words, "limit"), last == "rl":
 		return Remaining, false
-	case hasAny(words, "max maximum") && last == "available":
+	case hasAny(words, "max maximum") && last == "available", last == "limit" && hasAny(words, "usage"), last == "budget":
 		return Limit, false
 	case len(words) > 1 && hasAny(words, "total count") && !anchored && !hasAny(words, "limit used "+countedWords) && periodOf(last) == 0:
 		// The size of a collection.

@@ -8,9 +8,11 @@ var phrases = []struct {
 	topic bool
 	any   string
 }{
-	{Challenge, false, "security checkpoint|just a moment|captcha|challenge|checking your browser|verify you are human|attention required|enable java script and cookies|are you a robot"},
+	{Challenge, false, "security checkpoint|just a moment|captcha|checking your browser|verify you are human|attention required|enable java script and cookies|are you a robot"},
+	{Challenge, true, "challenge"},
+	{NoAllowance, false, "unauthenticated use exceeded|limit exceeded unreg"},
 	{TooLarge, false, "request too large|max cost exceeded|max node limit|single query max cost|query is too complex|query too complex|larger than max|context length"},
-	{Locked, false, "lock timeout|another operation|concurrent modification|concurrent update*|resource is locked|object is locked|too much contention"},
+	{Locked, false, "lock timeout|another operation|concurrent modification|optimistic concurrency|concurrency conflict|concurrent update*|resource is locked|object is locked|too much contention"},
 	{NoCredit, false, "insufficient quota|credit balance|spend limit|spending limit|spending cap|organization usage limit|billing error|billing hard limit|billing not active|billing disabled|payment required|" +
 		"insufficient credit*|insufficient balance|insufficient funds|insufficient account balance|credits balance|out of credit*|not enough credit*|no credit*|credits exhausted|credits exceeded|credits are depleted|" +
 		"more credits|available credits|balance is too low|exhausted balance|subscription expired|subscription has expired|trial has expired|trial expired|past due|余额不足"},
@@ -24,14 +26,14 @@ var phrases = []struct {
 	// The draft's problem type says "quota" of any policy, and Google's stock message says it of any limit.
 	{Limited, false, "problem types quota exceeded|check quota"},
 	{MentionsBilling, false, "plan and billing"},
-	{Limited, false, "rate limited|ratelimited|too many request*|too many call*|too many api|too many attempts|too many queries|too many visits|too many tokens|throttled|throttling|slow down|rate exceeded|" +
+	{Limited, false, "rate limited|ratelimited|too many request*|too many call*|too many api|too many attempts|too many failed|too many login|too many queries|too many visits|too many tokens|throttled|throttling|slow down|rate exceeded|" +
 		"resource exhausted|too fast|too quickly|too frequent*|too often|doing that too much|wait a few minutes before|flood wait|flood control|over query limit|over qps|over rate|spike arrest|enhance your calm|abuse detection|" +
 		"throughput exceeded|limit exceeded exception|bandwidth limit exceeded|request rate is large|request rate too large|error 1015|code 1015|" +
 		"demasiadas solicitudes|demasiadas peticiones|trop de requêtes|zu viele anfragen|muitas requisições|слишком много запросов|频繁|限流"},
 	{Limited, true, "rate limit*|ratelimit*"},
 	{QuotaSpent, true, "quota*|usage cap|usage limit*|free usage|usage is over|usage exceeded|allowance|allocation|plan limit*|call volume|额度|配额|使用上限|调用上限|クォータ|할당량"},
 	{Limited, true, "request limit*|requests limit*|call limit*|calls limit*|api limit*|query limit*|request rate|request weight|frequency|freq|throttle|burst|requests per|calls per|number of requests"},
-	{Unauthorised, false, "unauthorized|unauthorised|unauthenticated|invalid auth*|not authed|invalid api key|invalid key|invalid token|api key not valid|api key invalid|incorrect api key|bad credentials|" +
+	{Unauthorised, false, "unauthorized|unauthorised|unauthenticated|invalid auth*|not authed|invalid api key|invalid key|invalid token|api key not valid|key invalid|incorrect api key|bad credentials|" +
 		"invalid credentials|token expired|expired token|token has expired|permission*|not accessible|access denied|authentication*|insufficient scope*|not authorized|invalid access token"},
 	{Transient, false, "internal error|internal server error|timed out|timeout"},
 }

@@ -84,7 +84,7 @@ func (p *parser) readText(text string, isCode bool) {
 		p.signal(signal, text)
 	}
 	if !isCode || strings.Contains(w.joined, " wait ") {
-		p.readWait(text)
+		p.readWait(text, w.words)
 		p.readStatedCounts(text, w.words, signal.Period)
 	}
 }

@@ -50,6 +50,8 @@ type Hint struct {
 	Rank Rank
 	// Source is the header or field, and Value what it held.
 	Source, Value string
+	// Incidental times stand in a sentence that does not speak of retrying, and count only if a limit refused.
+	Incidental bool
 	// Rescaled says that the unit is not the one that the name promises.
 	Rescaled bool
 }

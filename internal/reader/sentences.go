@@ -7,7 +7,7 @@ import (
 )
 
 // readWait finds the first time that a sentence tells its reader to wait.
-func (p *parser) readWait(text string) {
+func (p *parser) readWait(text string, words []string) {
 	sinceVerb, previous, cued := 100, "", false
 	for rest := text; rest != ""; {
 		if !scan.IsAlphanumeric(rest[0]) {
@@ -21,7 +21,9 @@ func (p *parser) readWait(text string) {
 			t, written, ok := p.waitAt(rest, previous)
 			if next, _ := cutLetters(strings.TrimPrefix(rest[len(written):], " ")); ok && (cued || scan.Among(next, "remaining left")) {
 				p.value = written
-				p.hint(t, Sentence)
+				if p.hint(t, Sentence); p.Hints[len(p.Hints)-1].Rank == Sentence {
+					p.Hints[len(p.Hints)-1].Incidental = !hasAny(words, "again retry wait")
+				}
 				return
 			}
 		}

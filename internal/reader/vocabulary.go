@@ -34,7 +34,7 @@ var roleWords = []struct {
 }{
 	{Percent, "percent percentage pct utilization"},
 	{RefillRate, "fillrate"},
-	{Reset, "reset resets refill refills refresh renews renewal replenish expires expiry ttl next until"},
+	{Reset, "reset resets refill refills refresh renew renews renewal replenish expires expiry ttl next until"},
 	{Remaining, "remaining remain remains left available"},
 	{Cost, "cost requested charge"},
 	{Used, "used usage count current observed consumed spent made"},

@@ -31,6 +31,7 @@ func TestTextMasksSecrets(t *testing.T) {
 		`{\"password\":\"two s3cr3tvalue\"}`,
 		"[(b'x-api-key', b's3cr3tvalue')]",
 		"map[Authorization:[token s3cr3tvalue]]",
+		`"burst";q=100;pk=:s3cr3tvalue=:;w=60`,
 		"<Token>s3cr3tvalue</Token>",
 		"Incorrect API key provided: sk-proj-s3cr3tvalue000.",
 		"sent Bearer s3cr3tvalue twice",

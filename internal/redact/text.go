@@ -50,6 +50,9 @@ func secretAt(text string, at int, withURLs bool) (start, end int, replacement s
 		return at, end + spanUntil(rest, valueEnds+"/"), "bot" + Mask
 	case (word == "-u" || word == "--user") && strings.HasPrefix(rest, " "):
 		return end + 1, end + 1 + spanUntil(rest[1:], " \r\n"), Mask
+	case word == "pk" && strings.HasPrefix(rest, "=:"):
+		// The IETF draft's partition key may be the caller's own key, in base64.
+		return end + 2, end + 2 + spanUntil(rest[2:], valueEnds+":"), Mask
 	case IsSecretName(word), word == "key" && strings.HasPrefix(rest, "="):
 		if from, to := valueAfter(rest); to > from {
 			return end + from, end + to, Mask
