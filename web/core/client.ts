@@ -7,7 +7,7 @@ interface Waiter {
   reject(error: Error): void;
 }
 
-const wasmUrl: string = new URL(CORE_WASM_FILE, import.meta.url).href;
+export const wasmUrl: string = new URL(CORE_WASM_FILE, import.meta.url).href;
 const workerUrl: URL = new URL(CORE_WORKER_FILE, import.meta.url);
 
 /** A worker cannot be loaded from another origin, but a blob may import one. */

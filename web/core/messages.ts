@@ -27,6 +27,8 @@ const units: Unit[] = [
   ['millisecond', 'ms', 0.001],
 ];
 
+const pluralOrder: Intl.LDMLPluralRule[] = ['zero', 'one', 'two', 'few', 'many', 'other'];
+
 /** Turns messages into text in one language. */
 export class Voice {
   readonly #numbers: Intl.NumberFormat;
@@ -82,8 +84,16 @@ export class Voice {
   #styled(value: number, style: string): string {
     if (style === 'duration') return this.duration(value);
     if (style === 'percent') return this.percent(value);
-    const [one, many] = style.split('|');
-    return many === undefined ? this.number(value) : `${this.number(value)} ${value === 1 ? one : many}`;
+    const forms = style.split('|');
+    return forms.length < 2 ? this.number(value) : `${this.number(value)} ${this.#form(value, forms)}`;
+  }
+
+  /** Two forms are for one and for the rest. More are the language's own plural categories, in order. */
+  #form(value: number, forms: string[]): string | undefined {
+    if (forms.length === 2) return forms[value === 1 ? 0 : 1];
+    const rules = new Intl.PluralRules(this.locale);
+    const used = pluralOrder.filter((category) => rules.resolvedOptions().pluralCategories.includes(category));
+    return forms[used.indexOf(rules.select(value))] ?? forms.at(-1);
   }
 }
 
