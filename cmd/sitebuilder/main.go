@@ -34,6 +34,9 @@ var (
 )
 
 func run() error {
+	if len(os.Args) > 1 && os.Args[1] == "npm" {
+		return buildOnlyPackage()
+	}
 	if err := os.RemoveAll(distDir); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import { decodeShare } from '../../../web/share.ts';
 import { controlStyles } from '../../../web/styles.ts';
 import './actions.ts';
 import type { Notice } from './actions.ts';
+import './embed-code.ts';
 import './forms.ts';
 import './grid.ts';
 import type { GridView } from './grid.ts';
@@ -78,7 +79,9 @@ export class HomePage extends LitElement {
         <h1 dir="auto">${work.scenario.name ?? 'Your scenario'}</h1>
         <div class="tools row">
           ${this.#presetPicker()}
-          <rs-actions .work=${work} .figure=${figure} @notice=${this.#onNotice} @file=${this.#openFile}></rs-actions>
+          <rs-actions .work=${work} .figure=${figure} @notice=${this.#onNotice} @file=${this.#openFile}>
+            <rs-embed-code .work=${work} .figure=${figure}></rs-embed-code>
+          </rs-actions>
         </div>
       </div>
       ${this.#notice()}

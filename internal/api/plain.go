@@ -1,0 +1,5 @@
+package api
+
+import "ratescope/internal/edit"
+
+func init() { register("scenario.plain", edit.Plain) }

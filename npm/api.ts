@@ -1,0 +1,97 @@
+import type { Message } from '../web/core/messages.ts';
+import type { Result } from '../web/figure/types.ts';
+import type { Diagnosis } from '../web/response/types.ts';
+import { type Core, TrafficLog } from '../web/traffic/log.ts';
+import type { Report } from '../web/traffic/types.ts';
+
+/** What `ratescope simulate --json` prints. */
+export interface Simulation {
+  runs: Result[];
+  warnings?: Message[];
+}
+
+export interface SimulateOptions {
+  /** Lists every request with its response. */
+  attempts?: boolean;
+}
+
+/** The parts of a response, as an HTTP client holds them. */
+export interface ResponseParts {
+  status?: number;
+  headers?: Iterable<readonly [string, string]> | Record<string, string | number | string[] | undefined>;
+  body?: string;
+  url?: string;
+}
+
+export interface ExplainOptions {
+  /** When the response arrived. It matters only if the response has no Date header. */
+  now?: Date | string;
+  /** The request's address, which tells the provider. */
+  url?: string;
+}
+
+/** A file's contents, in any of the forms in which one is read. */
+export type Contents = string | Uint8Array | ArrayBuffer | Blob;
+
+export interface Api {
+  /** Runs a scenario: an object, its JSON, or a preset's name. */
+  simulate(scenario: object | Contents, options?: SimulateOptions): Promise<Simulation>;
+  /** Says why a response was refused and when to retry. Text may be anything that the command reads. */
+  explain(response: Contents | Response | ResponseParts, options?: ExplainOptions): Promise<Diagnosis>;
+  /** Analyses a HAR file, parsed or not. */
+  inspect(har: object | Contents): Promise<Report>;
+}
+
+function isContents(input: unknown): input is Contents {
+  return (
+    typeof input === 'string' || input instanceof Blob || input instanceof ArrayBuffer || ArrayBuffer.isView(input)
+  );
+}
+
+async function textOf(input: unknown): Promise<string> {
+  if (typeof input === 'string') return input;
+  return isContents(input) ? new Blob([input as BlobPart]).text() : (JSON.stringify(input) ?? '');
+}
+
+/** The body is read from a copy, so that the caller can still read it. A success may be an endless stream. */
+async function partsOf(response: Response | ResponseParts): Promise<ResponseParts> {
+  if (!('clone' in response)) return response;
+  const { status, headers, url, ok, bodyUsed } = response;
+  const mayRefuse = !ok || /\bjson\s*(;|$)/.test(headers.get('content-type') ?? '');
+  return { status, headers, url, body: mayRefuse && !bodyUsed ? await response.clone().text() : undefined };
+}
+
+/** As a response is sent, which is one of the forms that the core reads. */
+function wireText({ status, headers = [], body = '' }: ResponseParts): string {
+  const pairs = Symbol.iterator in headers ? [...headers] : Object.entries(headers);
+  const lines = pairs.flatMap(([name, values]) => [values ?? []].flat().map((value) => `${name}: ${value}`));
+  const content = typeof body === 'string' ? body : JSON.stringify(body);
+  return [...(status ? [`HTTP/1.1 ${status}`] : []), ...lines, '', content.slice(0, 1 << 16)].join('\n');
+}
+
+/** The core loads at the first call, so that importing the package costs nothing. */
+export function apiOver(load: () => Promise<{ core: Core }>): Api {
+  const core: Core = { call: async (name, input) => (await load()).core.call(name, input) };
+  return {
+    async simulate(scenario, { attempts = false } = {}) {
+      const text = await textOf(scenario);
+      const isName = typeof scenario === 'string' && /^\s*[\w-]+\s*$/.test(text);
+      return core.call('simulate', isName ? { preset: text, attempts } : { text, attempts });
+    },
+    async explain(response, { now, url } = {}) {
+      const parts = isContents(response) ? undefined : await partsOf(response);
+      const received = now instanceof Date ? now.toISOString() : now;
+      const text = parts ? wireText(parts) : await textOf(response);
+      const present = received && /^\d{4}-.*(Z|[+-]\d\d:\d\d)$/.test(received) ? new Date(received) : new Date();
+      return core.call('explain', { text, url: url ?? parts?.url, received, now: present });
+    },
+    async inspect(har) {
+      const log = await TrafficLog.fromHar(core, har instanceof Blob ? har : await textOf(har));
+      try {
+        return await log.report();
+      } finally {
+        await log.close();
+      }
+    },
+  };
+}

@@ -1,0 +1,205 @@
+// The loader: all that a page fetches until a figure is near. It must stay under 5 kB gzipped.
+import { labels, presets, sceneCss, themeCss } from 'embed-built-in';
+import elementCss from './element.css';
+import { languageOf, lineage, pageMessages, schemeOf, watchedAttributes } from './host.ts';
+import { drawPoster } from './poster.ts';
+import { type Outline, roomFor, usualOutline } from './room.ts';
+import { attributeNames, type Settings, settingsOf } from './settings.ts';
+
+export type { RateScopeAttributes } from './settings.ts';
+
+const inBrowser = typeof customElements !== 'undefined';
+let sheet: CSSStyleSheet | undefined;
+
+/** Each token passes through a private name, so that a page can set it on the element or anywhere above. */
+function makeSheet(): CSSStyleSheet {
+  const token = /--rs-([\w-]+):([^;}]+)/g;
+  const outer = themeCss.replace(token, '--given-$1:var(--rs-$1,$2)');
+  const inner = themeCss.replace(token, '--rs-$1:var(--given-$1)').replace(':host', '.frame');
+  const made = new CSSStyleSheet();
+  made.replaceSync(outer + inner + sceneCss + elementCss);
+  return made;
+}
+
+function label(code: keyof typeof labels, params: Record<string, string> = {}): string {
+  let template = labels[code];
+  try {
+    template = `${JSON.parse(pageMessages())[code] ?? template}`;
+  } catch {
+    // The live figure reports messages that cannot be read.
+  }
+  return template.replace(/\{(\w+)\}/g, (whole, name: string) => params[name] ?? whole);
+}
+
+function create<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, className = ''): HTMLElementTagNameMap[Tag] {
+  return Object.assign(document.createElement(tag), { className });
+}
+
+/** A live figure of a rate limit, or an annotated response. Its `state` attribute is waiting, live or failed. */
+export class RateScope extends (inBrowser ? HTMLElement : (Object as unknown as typeof HTMLElement)) {
+  static readonly observedAttributes: readonly string[] = attributeNames;
+
+  readonly #frame = create('div', 'frame');
+  readonly #nearness = new IntersectionObserver((entries) => this.#onNear(entries), { rootMargin: '600px' });
+  readonly #changes = new MutationObserver(() => this.#refresh());
+  // Waiting a frame keeps the page's own resize observers from reporting a loop.
+  readonly #resizes = new ResizeObserver(() => requestAnimationFrame(() => this.#reserve()));
+  #settings: Settings = { controls: [] };
+  #outline?: Outline;
+  /** What the contents were built from, to tell a change that matters from one that does not. */
+  #builtFrom = '';
+  #goLive?: () => Promise<void>;
+
+  constructor() {
+    super();
+    const root = this.attachShadow({ mode: 'open' });
+    sheet ??= makeSheet();
+    root.adoptedStyleSheets = [sheet];
+    root.append(this.#frame);
+    // A figure that outgrew its room takes the rest once the reader acts on it.
+    for (const type of ['click', 'keyup']) this.addEventListener(type, () => this.#release());
+  }
+
+  connectedCallback(): void {
+    for (const around of lineage(this)) this.#changes.observe(around, { attributeFilter: watchedAttributes });
+    this.#changes.observe(this, {
+      attributeFilter: watchedAttributes,
+      childList: true,
+      characterData: true,
+      subtree: true,
+    });
+    this.#resizes.observe(this);
+    this.#nearness.observe(this);
+    this.#refresh();
+  }
+
+  disconnectedCallback(): void {
+    for (const observer of [this.#changes, this.#resizes, this.#nearness]) observer.disconnect();
+  }
+
+  attributeChangedCallback(): void {
+    queueMicrotask(() => this.#refresh());
+  }
+
+  #refresh(): void {
+    if (!this.isConnected) return;
+    this.#frame.style.colorScheme = schemeOf(this);
+    this.#settings = settingsOf(this);
+    const builtFrom = JSON.stringify([{ ...this.#settings, theme: '' }, languageOf(this)]);
+    if (builtFrom === this.#builtFrom) return;
+    this.#builtFrom = builtFrom;
+    this.#build();
+    // Observing afresh reports where the element is now.
+    this.#nearness.unobserve(this);
+    this.#nearness.observe(this);
+  }
+
+  #build(): void {
+    const settings = this.#settings;
+    const isResponse = settings.response !== undefined;
+    const [note, stage] = [create('p'), create('div', 'waiting')];
+    const still = isResponse ? create('slot') : create('div', 'poster');
+    note.textContent = label('embed.loading');
+    note.hidden = isResponse;
+    this.#frame.replaceChildren(note, still, stage);
+    this.setAttribute('state', 'waiting');
+    this.#outline = undefined;
+    this.#release();
+    if (!isResponse) this.#showPoster(still);
+    this.#reserve();
+
+    const isCurrent = (): boolean => stage.parentNode !== null;
+    this.#goLive = async (): Promise<void> => {
+      const failure = await import('./live.ts')
+        .then(({ show }) => show(stage, settings, languageOf(this), pageMessages()))
+        .catch((cause) => label('embed.no_script', { origin: new URL(import.meta.url).origin, detail: `${cause}` }));
+      if (!isCurrent()) return;
+      this.setAttribute('state', failure ? 'failed' : 'live');
+      if (failure) {
+        Object.assign(note, { role: 'alert', textContent: failure, hidden: false });
+        stage.replaceChildren();
+        if (!this.#frame.classList.contains('held')) this.#outline = undefined;
+        this.#reserve();
+      } else {
+        note.remove();
+        still.remove();
+        stage.className = '';
+        this.#nearness.unobserve(this);
+        this.#nearness.observe(this);
+      }
+    };
+  }
+
+  /** Also works out the figure's outline, from the best that is known of it. */
+  #showPoster(holder: Element): void {
+    const { preset = '', poster, outline, compare } = this.#settings;
+    const name = preset.toLowerCase();
+    const [builtIn, load] = (Object.hasOwn(presets, name) && presets[name]) || [];
+    const known = /^\d{1,5}( \d{1,4}){2,9}$/.test(outline ?? '')
+      ? (outline?.split(' ').map(Number) as Outline)
+      : builtIn;
+    this.#outline = known ?? usualOutline(1 + Math.min(compare?.match(/[^,]+/g)?.length ?? 0, 7));
+    this.#frame.classList.toggle('held', Boolean(poster || load));
+    if (poster) {
+      const image = Object.assign(create('img'), { alt: '', src: poster });
+      image.onerror = (): void => image.remove();
+      image.onload = (): void => {
+        if (known || !image.isConnected || !this.#outline) return;
+        // Each server takes about 300 pixels of a poster, 70 of them for its words.
+        const servers = Math.min(Math.max(Math.round(image.naturalHeight / 320), 1), 8);
+        this.#outline = usualOutline(servers, image.naturalHeight - 40 - 68 * servers);
+        this.#reserve();
+      };
+      holder.append(image);
+    } else {
+      load?.().then(
+        ({ default: widths }) => {
+          const fitting = widths.findLast(({ width }) => width < this.clientWidth * 1.25) ?? widths[0];
+          if (fitting) holder.append(drawPoster(fitting));
+        },
+        // The live figure's script is about to fail in the same way, and says why.
+        () => {},
+      );
+    }
+  }
+
+  #reserve(): void {
+    const room = this.#outline ? roomFor(this.#outline, this.#settings.controls, this.clientWidth) : 0;
+    this.#frame.style.setProperty('--room', `${room}px`);
+  }
+
+  #release(): void {
+    this.#frame.classList.remove('held');
+  }
+
+  #onNear(entries: IntersectionObserverEntry[]): void {
+    const entry = entries.at(-1);
+    // Below the viewport a figure can grow without moving anything that is seen.
+    if (this.getAttribute('state') === 'live' && (entry?.boundingClientRect.top ?? 0) > innerHeight) this.#release();
+    if (!entry?.isIntersecting) return;
+    void this.#goLive?.();
+    this.#goLive = undefined;
+  }
+}
+
+/** The iframe page reports its height, for browsers without frame-sizing. */
+function resizeFrame({ data, source }: MessageEvent): void {
+  if (typeof data?.rateScopeHeight !== 'number') return;
+  for (const frame of document.querySelectorAll<HTMLIFrameElement>('iframe[data-rate-scope]')) {
+    if (frame.contentWindow === source) frame.height = `${data.rateScopeHeight}`;
+  }
+}
+
+if (inBrowser && !customElements.get('rate-scope')) {
+  customElements.define('rate-scope', RateScope);
+  addEventListener('message', resizeFrame);
+  for (const frame of document.querySelectorAll<HTMLIFrameElement>('iframe[data-rate-scope]')) {
+    frame.contentWindow?.postMessage('rateScopeHeight', '*');
+  }
+}
+
+declare global {
+  interface HTMLElementTagNameMap {
+    'rate-scope': RateScope;
+  }
+}

@@ -1,0 +1,77 @@
+// What the loader fetches once a figure is near the viewport.
+import { core } from '../core/client.ts';
+import { addTemplates, type Templates, Voice } from '../core/messages.ts';
+import { CoreError } from '../core/protocol.ts';
+import { messageOf } from '../core/runner.ts';
+import { type Control, Player } from '../figure/player.ts';
+import { type Diagnosis, ResponseView } from '../response/response.ts';
+import { fault, whyNoCore } from './faults.ts';
+import type { Settings } from './settings.ts';
+import { messagesIn, parseMessages, scenarioOf } from './sources.ts';
+
+const controlNames = ['play', 'zoom', 'send', 'sliders', 'table', 'advice', 'none'];
+
+let starting: Promise<void> | undefined;
+
+/** Every template is needed in the page, or the core's sentences would keep their English numbers. */
+function startCore(): Promise<void> {
+  starting ??= core.call<Templates>('messages').then(addTemplates, async (cause) => {
+    const reason = await whyNoCore(cause);
+    starting = undefined;
+    throw reason;
+  });
+  return starting;
+}
+
+function checkWords(attribute: string, words: (string | undefined)[], allowed: string[]): void {
+  const word = words.find((candidate) => candidate && !allowed.includes(candidate));
+  if (word) throw fault('embed.unknown_word', { attribute, word, allowed: allowed.join(', ') });
+}
+
+async function showFigure(stage: Element, settings: Settings, voice: Voice): Promise<void> {
+  const player = Object.assign(new Player(), {
+    scenario: await scenarioOf(settings),
+    controls: settings.controls as Control[],
+    autoplay: settings.autoplay !== undefined && settings.autoplay !== 'false' && settings.controls.includes('play'),
+    voice,
+  });
+  stage.append(player);
+  // A run also settles when the element is removed, and starts again if it is put back.
+  while (!player.figure && !player.error) {
+    await new Promise((settled) => player.addEventListener('settle', settled, { once: true }));
+  }
+  if (player.error) throw new CoreError(player.error);
+  await player.updateComplete;
+}
+
+async function showResponse(stage: Element, { response, url, now: received }: Settings, voice: Voice): Promise<void> {
+  const explainAt = (now: string): Promise<Diagnosis> => core.call('explain', { text: response, url, received, now });
+  const today = await explainAt(new Date().toISOString());
+  // An example is read as of its own date, or every wait in it would be long over.
+  const diagnosis = today.clock.source === 'assumed' ? today : await explainAt(today.clock.at);
+  stage.append(Object.assign(new ResponseView(), { diagnosis, voice }));
+}
+
+/** Fills the stage, or answers with the sentence that says why it cannot. */
+export async function show(
+  stage: Element,
+  settings: Settings,
+  language: string,
+  pageMessages: string,
+): Promise<string | undefined> {
+  const overrides: Templates = {};
+  const voice = new Voice(language, overrides);
+  try {
+    Object.assign(overrides, parseMessages(pageMessages));
+    if (settings.messages) Object.assign(overrides, await messagesIn(settings.messages));
+    checkWords('view', [settings.view], ['figure', 'response']);
+    checkWords('theme', [settings.theme?.toLowerCase()], ['light', 'dark', 'auto']);
+    checkWords('controls', settings.controls, controlNames);
+    if (settings.response === '') throw fault('embed.no_source');
+    await startCore();
+    await (settings.response ? showResponse : showFigure)(stage, settings, voice);
+    return undefined;
+  } catch (cause) {
+    return voice.say(messageOf(cause));
+  }
+}
