@@ -53,6 +53,9 @@ func (s *sanitiser) assess(r *Request, status int, body string) {
 	if r.Facts = diagnosis.Assess(r.Response()); r.Facts.Cached {
 		r.Facts.Limits = nil
 	}
+	if !needsBody(r) {
+		r.Body = ""
+	}
 	s.maskAnswer(r.Answer)
 	// Without a Date, the facts depend on when the response arrived.
 	if status >= 400 && !r.Facts.Date.IsZero() {
@@ -96,19 +99,19 @@ func (s *sanitiser) maskAnswer(a *Answer) {
 		a.LimitNames[i] = Mix(s.hash(limit.Name), s.hash(limit.Unit))
 		limit.Name, limit.Unit = s.mask(limit.Name, maxNameLength), s.mask(limit.Unit, maxNameLength)
 	}
-	if !needsBody(&a.Facts) {
-		a.Body = ""
-	}
 	a.Body = s.mask(a.Body, har.MaxBodyLength)
 }
 
 // needsBody is false where the diagnosis stands without it. Bodies are people's data, and errors repeat what was sent.
-func needsBody(facts *diagnosis.Facts) bool {
-	if facts.Status < 400 {
+func needsBody(r *Request) bool {
+	switch facts := &r.Facts; {
+	case r.Body == "" || outcomeOf(facts) == Refused:
+		return true
+	case facts.Status < 400:
 		return facts.Cause != diagnosis.None || len(facts.Limits) > 0
 	}
-	if facts.Status == 401 || facts.Status == 403 {
-		return facts.Cause != diagnosis.Auth
-	}
-	return facts.Status == 429 || facts.Cause != diagnosis.Other
+	bare := r.Response()
+	bare.Body = ""
+	without := diagnosis.Assess(bare)
+	return without.Cause != r.Facts.Cause || without.Action != r.Facts.Action || without.After != r.Facts.After || len(without.Limits) != len(r.Facts.Limits)
 }
