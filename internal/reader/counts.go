@@ -120,7 +120,7 @@ func (p *parser) readItem(f *Field, s slot, item string) bool {
 	}
 	if p.isPolicyItem(f, s, item) {
 		policy := newBudget(slot{f.name, -1, 0})
-		policy.Limit, policy.Window = Known(count), Number{window, window > 0}
+		policy.Limit, policy.Window = Known(count), Number{max(0, window), window > 0}
 		p.addPolicy(policy, label)
 		return true
 	}

@@ -104,7 +104,10 @@ func parseNumber(text string) (float64, bool) {
 		}
 	}
 	number, err := strconv.ParseFloat(text, 64)
-	return number, err == nil && math.Abs(number) < 1e20
+	if err != nil || math.Abs(number) >= 1e20 {
+		return 0, false
+	}
+	return number, true
 }
 
 func cutNumber(text string) (number float64, rest string, ok bool) {

@@ -112,6 +112,7 @@ func FuzzHeaders(f *testing.F) {
 	f.Add("RateLimit", "limit=10, remaining=0, reset=5", "RateLimit-Limit", `10, 10;w=1;name="a"`)
 	f.Add("X-App-Rate-Limit", "20:1,100:120", "Sforce-Limit-Info", "api-usage=1/5; b=1/2(c=d)")
 	f.Add("X-RateLimit", `{"limit":1,"until":"2026-09-21T10:00:01Z"}`, "X-Quota-Limit", "b=per_hour;q=10;r=7,b=per_day;q=1")
+	f.Add("RateLimit-Limit", "10;w=1e999", "RateLimit-Policy", "10;w=-1")
 	f.Add("X-Sentry-Rate-Limits", "60:a;b:key", "Retry-After", "Mon, 21 Sep 2026 10:00:30 GMT")
 	f.Fuzz(func(t *testing.T, name, value, otherName, otherValue string) {
 		reading := Read(&capture.Response{Status: 429, Received: clock, Headers: []capture.Header{{name, value}, {otherName, otherValue}}})
