@@ -55,12 +55,12 @@ export class DevToolsCapture implements Capture {
   /** About how many requests DevTools' own log holds. */
   #listable = 0;
   #documentStart?: number;
-  readonly #listing = new Paced(() => this.#list(), { restMs: 250, restFactor: 10 });
+  readonly #polling = new Paced(() => this.#poll(), { restMs: 250, restFactor: 10 });
 
   constructor() {
     network.onRequestFinished.addListener((entry) => this.announce(entry));
     network.onNavigated.addListener(() => void this.#navigated());
-    if (NEEDS_LISTINGS) setInterval(() => this.lagging || this.#listing.request(), 500);
+    if (NEEDS_LISTINGS) setInterval(() => this.#polling.request(), 500);
   }
 
   get source(): Promise<Source> {
@@ -91,10 +91,6 @@ export class DevToolsCapture implements Capture {
     this.#changed();
   }
 
-  catchUp(): Promise<void> {
-    return this.#list();
-  }
-
   clear(): void {
     this.#recording.close();
     this.#recording = this.#record();
@@ -113,7 +109,12 @@ export class DevToolsCapture implements Capture {
     if (this.#shown) this.onChange?.();
   }
 
-  async #list(): Promise<void> {
+  async #poll(): Promise<void> {
+    if (!this.lagging) await this.catchUp();
+  }
+
+  /** Takes what DevTools' log has that no event announced. */
+  async catchUp(): Promise<void> {
     const { entries = [] } = await new Promise<{ entries?: unknown[] }>((resolve) => network.getHAR(resolve));
     this.#listable = entries.length;
     for (const entry of this.#ledger.sift(entries as Entry[]))
@@ -127,7 +128,7 @@ export class DevToolsCapture implements Capture {
     if (start === undefined) return;
     if (!preserve) await this.#recording.forget(Math.floor(start));
     // A new document empties DevTools' log, which may make it short enough to poll again.
-    if (this.lagging && start !== this.#documentStart) this.#listing.request();
+    if (this.lagging && start !== this.#documentStart) void this.catchUp();
     this.#documentStart = start;
   }
 }

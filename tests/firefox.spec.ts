@@ -20,10 +20,7 @@ test('the panel captures, explains, replays and clears in Firefox', async () => 
   const texts = (selector: string) => () =>
     firefox.inPanel(`return all('${selector}').map((element) =>
       (element.shadowRoot ?? element).textContent.trim().replace(/\\s+/g, ' '))`);
-  const press = (name: string) =>
-    expect
-      .poll(() => firefox.inPanel(`return all('button').some((b) => b.innerText === '${name}' && !b.click())`))
-      .toBe(true);
+  const press = (name: string) => expect.poll(() => firefox.press(name)).toBe(true);
   const row = (status: number, path: string) => expect.stringContaining(`${status} GET /api/${path}`);
   try {
     await firefox.goto(api.url);
@@ -53,8 +50,10 @@ test('the panel captures, explains, replays and clears in Firefox', async () => 
     await firefox.inBrowser('gBrowser.removeTab(gBrowser.tabs.at(-1))');
 
     await press('Copy report');
-    await expect.poll(texts('[role=status]')).toContainEqual(expect.stringMatching(/report/i));
-    await firefox.inPanel(`all('.clear')[0].click()`);
+    await expect
+      .poll(() => firefox.inBrowser('return window.navigator.clipboard.readText()'))
+      .toContain('retry-too-early');
+    await press('Clear');
     await press('Show a sample');
     await expect.poll(async () => (await texts('[data-budget]')()).length).toBe(2);
   } finally {

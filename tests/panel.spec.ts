@@ -1,65 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { test as base, expect, type Frame, type Page } from '@playwright/test';
-import { extensionFrame, launchWithExtension, openDevTools, showPanel } from './support/devtools.ts';
-import { startLimitedApi } from './support/limited-api.ts';
+import { expect } from '@playwright/test';
+import { extensionFrame } from './support/devtools.ts';
+import { harEntry, harText } from './support/har.ts';
+import { expectAccessiblePanel, panelOf, test } from './support/panel.ts';
 import { trafficView } from './support/traffic-view.ts';
-
-interface Session {
-  app: Page;
-  devtools: Page;
-}
-
-/** All tests share one DevTools window. Each starts its own server, and going there clears the panel. */
-const test = base.extend<{ serve: typeof startLimitedApi; visit: typeof startLimitedApi }, { session: Session }>({
-  session: [
-    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-    async ({}, use) => {
-      const { context, close } = await launchWithExtension();
-      const app = await context.newPage();
-      await use({ app, devtools: await openDevTools(app) });
-      await close();
-    },
-    { scope: 'worker', timeout: 120_000 },
-  ],
-  // biome-ignore lint/correctness/noEmptyPattern: as above.
-  serve: async ({}, use) => {
-    const servers = [];
-    await use(async (...settings) => {
-      servers.push(await startLimitedApi(...settings));
-      return servers.at(-1);
-    });
-    for (const server of servers) server.stop();
-  },
-  visit: async ({ serve, session }, use) => {
-    const errors = [];
-    const note = (error) => error.stack?.includes('chrome-extension:') && errors.push(error);
-    session.devtools.on('pageerror', note);
-    await use(async (...settings) => {
-      const server = await serve(...settings);
-      await session.app.goto(server.url);
-      return server;
-    });
-    session.devtools.off('pageerror', note);
-    expect(errors).toEqual([]);
-  },
-});
-
-async function panelOf({ devtools }: Session) {
-  const panel = await showPanel(devtools);
-  return { panel, ...trafficView(panel) };
-}
-
-/** axe's Playwright wrapper would judge DevTools as well, so axe runs inside the panel's frame alone. */
-async function expectAccessiblePanel({ devtools }: Session, panel: Frame) {
-  await panel.evaluate(readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8'));
-  for (const colorScheme of ['dark', 'light'] as const) {
-    await devtools.emulateMedia({ colorScheme });
-    await panel.waitForFunction((scheme) => matchMedia(`(prefers-color-scheme: ${scheme})`).matches, colorScheme);
-    const { violations } = await panel.evaluate(() => window.axe.run());
-    expect(violations.map(({ id, nodes }) => `${colorScheme} ${id}: ${nodes.map((node) => node.html)}`)).toEqual([]);
-  }
-}
 
 test('lists earlier requests and 429s that were never read, once each, with a countdown', async ({
   session,
@@ -98,7 +41,7 @@ test('a countdown ends when the retry is due', async ({ session, visit }) => {
   await expect(rows.filter({ hasText: '/api/soon' }).locator('rs-countdown')).toHaveText('now');
 });
 
-test('the empty state counts what it saw, and offers a sample that leaves the capture alone', async ({
+test('the empty state counts what it saw, and a sample or a file leaves the capture alone', async ({
   session,
   visit,
 }) => {
@@ -112,6 +55,21 @@ test('the empty state counts what it saw, and offers a sample that leaves the ca
   await session.app.evaluate(`get('/api/meanwhile')`);
   await button('Back to the live capture').click();
   await expect.poll(lines).toEqual(['200 GET /api/meanwhile']);
+
+  const choose = async (text: string) => {
+    const [chooser] = await Promise.all([
+      session.devtools.waitForEvent('filechooser'),
+      button('Open HAR file').click(),
+    ]);
+    await chooser.setFiles({ name: 'saved.har', mimeType: 'application/json', buffer: Buffer.from(text) });
+  };
+  const har = harText([harEntry({ atMs: Date.now(), url: 'https://api.example.test/saved', status: 429 })]);
+  await choose(har.slice(0, 200));
+  await expect(panel.getByRole('alert')).toContainText('Could not open saved.har.');
+  expect(await lines()).toEqual(['200 GET /api/meanwhile']);
+  await choose(har);
+  await expect.poll(lines).toEqual(['429 GET /saved']);
+  await button('Back to the live capture').click();
 });
 
 test('identical concurrent requests each get a row, read or not', async ({ session, visit }) => {
@@ -160,17 +118,17 @@ test('a reload clears the log unless it is preserved, and pushState never does',
 
 test('a faulty app is diagnosed, and its replay with the advised fix is refused less', async ({ session, visit }) => {
   await visit({ limit: 5, windowMs: 2000 });
-  const { panel, tab, pane, button } = await panelOf(session);
+  const { panel, rows, tab, pane, button } = await panelOf(session);
   await session.app.evaluate('loadItems(24, 280)');
   await tab('Audit').click();
   await expect(pane.locator('[data-code=retry-too-early]')).toContainText('Fix:');
   await tab('Budgets').click();
-  await panel.evaluate(() => window.capture.source.then((log) => log.report()));
+  await expect(rows.filter({ hasText: '/api/items/24' }).first()).toBeVisible();
 
   const refusalsAfter = async (click: Promise<void>) => {
     const [playground] = await Promise.all([session.app.context().waitForEvent('page'), click]);
     await expect(playground).toHaveURL(/^chrome-extension:.*index\.html#s=/);
-    const result = playground.locator('[data-server][data-refused]').first();
+    const result = playground.locator('[data-server^="127.0.0.1"]').first();
     const refused = Number(await result.getAttribute('data-refused'));
     await playground.close();
     return refused;
@@ -220,7 +178,7 @@ test('no secret reaches the screen or an export, and no markup runs', async ({ s
   const opened = session.app.context().waitForEvent('page');
   await button('Replay in playground').click();
   const playground = await opened;
-  await playground.locator('[data-server][data-refused]').first().waitFor();
+  await playground.locator('[data-server^="127.0.0.1"]').first().waitFor();
   seen.push(await trafficView(playground).markup());
   seen.push(
     await panel.evaluate(async () => {
@@ -299,7 +257,7 @@ test('50,000 rows stay usable, and older ones are dropped with a notice', async 
   }, model);
   await expect(rows.last()).toContainText('/api/items/50500', { timeout: 120_000 });
   await expectRowCount(50_000);
-  await expect(panel.getByText(/50[13] (old|earl).* dropped|oldest 50[13]|50[13] oldest/)).toBeVisible();
+  await expect(panel.getByText(/Dropped the oldest 50\d requests/)).toBeVisible();
   expect(await rows.count()).toBeLessThan(200);
 
   await grid.press('Home');

@@ -92,14 +92,20 @@ test('the sample can be explored and replayed by keyboard, and passes axe', asyn
   await expectAccessible(page);
   await activate(button('Show a sample'));
   await expect(pane.locator('[data-algorithm]')).toHaveAttribute('data-algorithm', 'fixed_window');
+  // Fewer rows make axe much quicker.
+  await tabTo(page.getByLabel('Filter'));
+  await page.keyboard.type('garden-s');
+  await expect(rows.filter({ hasNotText: 'garden-s' })).toHaveCount(0);
   await activate(button('Table'));
   await expect(pane.getByRole('columnheader', { name: 'Left' })).toBeVisible();
   await expectAccessible(page);
+  await page.keyboard.press('Enter');
 
   const opened = context.waitForEvent('page');
   await activate(button('Replay in playground'));
-  await expect((await opened).locator('[data-server][data-refused]').first()).toBeVisible();
-  await page.bringToFront();
+  const playground = await opened;
+  await expect(playground.locator('[data-server^="api.example.com"]').first()).toBeVisible();
+  await playground.close();
 
   await activate(button('Latest refusal'));
   await expect(pane).toContainText('What led up to it');

@@ -47,23 +47,36 @@ const OPEN_TOOLBOX = `
   const { require } = ChromeUtils.importESModule('resource://devtools/shared/loader/Loader.sys.mjs');
   const { gDevTools } = require('devtools/client/framework/devtools');
   window.toolbox ??= await gDevTools.showToolboxForTab(gBrowser.selectedTab, { toolId: 'webconsole' });
-  return window.toolbox.getAdditionalTools().map((tool) => tool.label);`;
+  const titles = window.toolbox.getAdditionalTools().map((tool) => tool.label);
+  // The extension has asked for network events by now, but they begin only once this has connected.
+  if (titles.length > 0) await window.toolbox.getNetMonitorAPI();
+  return titles;`;
 const SHOW_PANEL = 'await window.toolbox.selectTool(window.toolbox.getAdditionalTools()[0].id);';
 const IN_PANEL = `
   const frame = window.toolbox.doc.getElementById('toolbox-panel-iframe-' + window.toolbox.getAdditionalTools()[0].id);
   const panel = frame?.contentDocument.querySelector('browser')?.browsingContext?.currentWindowGlobal;
   if (!panel?.documentURI.spec.endsWith('/panel.html')) return null;
-  return panel.getActor('MarionetteCommands').executeScript(arguments[0], [], { timeout: 10000 });`;
+  return panel.getActor('MarionetteCommands').executeScript(arguments[0], arguments[1], { sandboxName: 'system', timeout: 30000 });`;
 const FIND_ALL = `
   const all = (selector, root = document) => [
     ...root.querySelectorAll(selector),
     ...[...root.querySelectorAll('*')].flatMap((element) => (element.shadowRoot ? all(selector, element.shadowRoot) : [])),
   ];`;
+const PRESS = `
+  const button = all('button').find((candidate) => (candidate.ariaLabel ?? candidate.innerText) === arguments[0]);
+  document.notifyUserGestureActivation();
+  button?.click();
+  return Boolean(button);`;
 
 /** The system's Firefox ESR, or the one in $FIREFOX, with an extension installed. */
 export async function launchFirefox(extension: string) {
   const profile = mkdtempSync(join(tmpdir(), 'ratescope-firefox-'));
-  const lines = Object.entries(preferences).map(([name, value]) => `user_pref("${name}", ${value});\n`);
+  const settings = Object.entries({
+    ...preferences,
+    'browser.download.folderList': 2,
+    'browser.download.dir': profile,
+  });
+  const lines = settings.map(([name, value]) => `user_pref("${name}", ${JSON.stringify(value)});\n`);
   writeFileSync(join(profile, 'user.js'), lines.join(''));
   const flags = ['--headless', '--no-remote', '--marionette', '--remote-allow-system-access', '--profile', profile];
   const child = spawn(process.env.FIREFOX ?? 'firefox-esr', flags, { stdio: 'ignore' });
@@ -103,8 +116,10 @@ async function drive(portFile: string, extension: string) {
     /** The titles of the panels that extensions have added so far. */
     openDevTools: () => run('chrome', OPEN_TOOLBOX),
     showPanel: () => run('chrome', SHOW_PANEL),
+    /** Clicks a button of the panel, with the permissions that a user's click brings. False if there is none yet. */
+    press: (name: string) => run('chrome', IN_PANEL, FIND_ALL + PRESS, [name]),
     /** The script may call `all(selector)`, which looks into shadow roots too. */
-    inPanel: (body: string) => run('chrome', IN_PANEL, FIND_ALL + body),
+    inPanel: (body: string) => run('chrome', IN_PANEL, FIND_ALL + body, []),
     screenshot: async () => Buffer.from(`${await within('chrome', 'WebDriver:TakeScreenshot')}`, 'base64'),
   };
 }

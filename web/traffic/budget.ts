@@ -24,12 +24,13 @@ function runsOut({ state, runs_out_in_s }: Budget): string | undefined {
 function figures(budget: Budget): TemplateResult {
   const { pace_per_s, safe_per_s, reset_at_ms, last_at_ms } = budget;
   const far = reset_at_ms !== undefined && reset_at_ms - last_at_ms > 86_400_000;
+  const slowest = Math.min(pace_per_s || 1, safe_per_s || 1);
   const known = [
     [label('panel.column.left'), amountLeft(budget)],
     [label('panel.runs_out'), runsOut(budget)],
     [label('panel.resets'), reset_at_ms && clock(reset_at_ms, far ? 'date' : 'second')],
-    [label('panel.pace'), pace_per_s && pace(pace_per_s)],
-    [label('panel.safe_pace'), safe_per_s && pace(safe_per_s)],
+    [label('panel.pace'), pace_per_s && pace(pace_per_s, slowest)],
+    [label('panel.safe_pace'), safe_per_s && pace(safe_per_s, slowest)],
   ].filter(([, value]) => value);
   return html`<dl class="figures">
     ${known.map(([name, value]) => html`<div><dt class="muted">${name}</dt><dd>${value}</dd></div>`)}
@@ -83,7 +84,7 @@ export class BudgetCard extends LitElement {
     const [headline, ...reasons] = messages;
     const latest = refusals.at(-1);
     return html`<div class="block stack">
-      <p>${headline?.message}</p>
+      <p><span class="muted">${label('panel.as_of', { time: clock(this.budget.last_at_ms) })}</span> ${headline?.message}</p>
       ${figures(this.budget)}
       <rs-budget-chart .budget=${this.budget}></rs-budget-chart>
       <div class="row">

@@ -25,11 +25,11 @@ export function clock(atMs: number, style: keyof typeof clocks = 'second'): stri
   return clocks[style].format(atMs);
 }
 
-/** A pace in the shortest unit of time that holds a whole request. */
-export function pace(perSecond: number): string {
+/** A pace in the shortest unit of time that holds a whole request at `slowest`, so that paces can be compared. */
+export function pace(perSecond: number, slowest: number = perSecond): string {
   const figure = (seconds: number): Params => ({ count: Number((perSecond * seconds).toPrecision(3)) });
-  if (perSecond >= 1 || perSecond === 0) return label('panel.per_second', figure(1));
-  return perSecond * 60 >= 1 ? label('panel.per_minute', figure(60)) : label('panel.per_hour', figure(3600));
+  if (slowest >= 1) return label('panel.per_second', figure(1));
+  return slowest * 60 >= 1 ? label('panel.per_minute', figure(60)) : label('panel.per_hour', figure(3600));
 }
 
 export function describeCandidate({ algorithm, limit, rate_per_s, period_s }: Candidate): string {

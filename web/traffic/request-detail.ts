@@ -5,7 +5,7 @@ import { retryAt } from './countdown.ts';
 import { raise } from './events.ts';
 import { clock, label, splitUrl } from './labels.ts';
 import { type Part, partStyles, percent, sentences, spenders } from './parts.ts';
-import type { Budget, Detail, LeadUp, Row } from './types.ts';
+import type { Detail, LeadUp, Row } from './types.ts';
 
 /** The requests before a refusal on a time line that ends with it: a dot if admitted, a cross if refused. */
 function timeLine({ recent, window_s, requests }: LeadUp, end: number): TemplateResult {
@@ -68,7 +68,6 @@ export class RequestDetail extends LitElement {
   ];
 
   @property({ attribute: false }) detail!: Detail;
-  @property({ attribute: false }) budget?: Budget;
   @property({ attribute: false }) live = false;
   @property({ attribute: false }) showInNetwork?: (filter: string) => void;
 
@@ -122,12 +121,10 @@ export class RequestDetail extends LitElement {
   #leadUp(): Part {
     const { lead_up: leadUp, row } = this.detail;
     if (!leadUp) return nothing;
-    const best = this.budget?.best.map(({ window_s, requests }) => label('panel.within', { requests, time: window_s }));
     return html`<div class="block stack">
       <h2>${label('panel.lead_up')}</h2>
       ${timeLine(leadUp, leadUp.recent.at(-1)?.at_ms ?? row.at_ms)} ${sentences(leadUp.messages)}
       ${spenders(label('panel.endpoint'), leadUp.endpoints)} ${spenders(label('panel.script'), leadUp.initiators)}
-      ${best?.length ? html`<p>${label('panel.best_rates', { rates: best.join(', ') })}</p>` : nothing}
     </div>`;
   }
 }

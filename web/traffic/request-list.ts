@@ -13,6 +13,8 @@ import type { Source } from './source.ts';
 import type { Report, Row } from './types.ts';
 
 const COLUMNS = ['time', 'status', 'request', 'left', 'cause', 'retry'] as const;
+/** Rows that have left the screen are kept a while, so that scrolling back shows no gaps. */
+const ROWS_REMEMBERED = 500;
 
 function requestCell({ method, url, preflight, attempt, findings }: Row): TemplateResult {
   const { host, path } = splitUrl(url);
@@ -40,7 +42,7 @@ function causeOf({ outcome, cause }: Row): string {
 export class RequestList extends LitElement {
   static override styles = [partStyles, unsafeCSS(styles)];
 
-  @property({ attribute: false }) source?: Source;
+  @property({ attribute: false }) source!: Source;
   @property({ attribute: false }) ids: number[] = [];
   /** Rows change with each report: it finds their retries and faults. */
   @property({ attribute: false }) report?: Report;
@@ -66,7 +68,7 @@ export class RequestList extends LitElement {
   }
 
   protected override render(): TemplateResult {
-    const drawn = this.selected !== undefined && this.rows.has(this.selected) && this.ids.includes(this.selected);
+    const drawn = this.#idsInRange().includes(this.selected ?? -1);
     return html`<div
       role="grid"
       tabindex="0"
@@ -120,13 +122,18 @@ export class RequestList extends LitElement {
     return isRefusal(row) ? label('panel.no_use') : nothing;
   }
 
+  #idsInRange(): number[] {
+    return this.ids.slice(Math.max(0, this.#range.first), this.#range.last + 1);
+  }
+
   async #fetchRows(): Promise<void> {
-    const { source } = this;
     try {
-      const rows = await source?.rows(this.ids.slice(Math.max(0, this.#range.first), this.#range.last + 1));
-      if (source === this.source) this.rows = new Map(rows?.map((row) => [row.id, row]));
+      const fetched = await this.source.rows(this.#idsInRange());
+      const earlier = [...this.rows].slice(-ROWS_REMEMBERED);
+      this.rows = new Map([...earlier, ...fetched.map((row): [number, Row] => [row.id, row])]);
     } catch (failure) {
-      if (source === this.source) raise(this, 'rs-failure', failure as Error);
+      // A list that has been replaced may still be asking about its closed log.
+      if (this.isConnected) raise(this, 'rs-failure', failure as Error);
     }
   }
 

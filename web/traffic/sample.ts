@@ -12,11 +12,13 @@ interface Attempt {
 
 const START = '2026-03-02T09:30:00Z';
 const LATENCY_MS = 60;
-const TYPED = ['lamp', 'desk', 'chair', 'shelf', 'rug', 'mirror', 'stool', 'vase', 'clock', 'sofa', 'bench'];
+const PHRASES = ['floor-lamps', 'office-desk', 'wall-mirror', 'garden-sofa'];
+/** The app searches at every keystroke. */
+const TYPED: string[] = PHRASES.flatMap((phrase) => [...phrase].map((_, last) => phrase.slice(0, last + 1)));
 
 /** Each is named after the function that sends its requests. */
 const CALLERS = {
-  suggest: { budget: 'search', line: 41, path: (job: number) => `/search?q=${TYPED[job % TYPED.length]}&n=${job}` },
+  suggest: { budget: 'search', line: 41, path: (job: number) => `/search?q=${TYPED[job - 1]}` },
   searchOrders: { budget: 'search', line: 87, path: (job: number) => `/search/orders?page=${job}` },
   loadProduct: { budget: 'core', line: 132, path: (job: number) => `/products/${1000 + job * 7}` },
   pollBasket: { budget: 'core', line: 210, path: () => '/basket' },

@@ -106,7 +106,6 @@ export class Sidebar extends LitElement {
     if (!this.detail) return html`<p class="block muted">${label('panel.no_selection')}</p>`;
     return html`<rs-request-detail
       .detail=${this.detail}
-      .budget=${this.report.budgets.find(({ id }) => id === this.detail?.row.budget)}
       .live=${this.live}
       .showInNetwork=${this.showInNetwork}
     ></rs-request-detail>`;

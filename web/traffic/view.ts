@@ -81,7 +81,7 @@ export class TrafficView extends LitElement {
         ${text}
       </label>`;
     const { capture } = this;
-    const filters = html`<button class="clear" aria-label=${label('panel.clear')} title=${label('panel.clear')} @click=${this.#clear}>
+    const filters = html`<button class="clear" ?hidden=${!!this.file} aria-label=${label('panel.clear')} title=${label('panel.clear')} @click=${this.#clear}>
         ${icon('barred')}
       </button>
       <input
