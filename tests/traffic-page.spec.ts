@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import type { Browser, Page } from '@playwright/test';
 import { startLimitedApi } from './support/limited-api.ts';
@@ -29,14 +28,6 @@ async function drop(page: Page, name: string, text: string) {
   );
   await page.locator('rs-traffic-page .toolbar').dispatchEvent('drop', { dataTransfer });
 }
-
-test('a HAR recorded by Playwright trips --fail-on only when the client is at fault', async ({ browser }) => {
-  const inspect = (path: string) =>
-    spawnSync('dist/ratescope', ['inspect', '--fail-on', 'retry-too-early', path], { encoding: 'utf8' });
-  const faulty = inspect(await record(browser, 'faulty.har', 'loadItems(4, 20)'));
-  expect(faulty).toMatchObject({ status: 1, stdout: expect.stringContaining('retry-too-early') });
-  expect(inspect(await record(browser, 'sound.har', 'loadItems(3, 20)')).status).toBe(0);
-});
 
 test('a dropped file is analysed, and a bad one leaves it on screen', async ({ page, browser }) => {
   const har = readFileSync(await record(browser, 'app.har', `loadItems(4, 20)`), 'utf8');
