@@ -39,8 +39,8 @@ func Monthly(zone *time.Location) Schedule {
 
 func startOfDay(year int, month time.Month, day int, zone *time.Location) int64 {
 	start := time.Date(year, month, day, 0, 0, 0, 0, zone)
-	// Where the clocks skip midnight, time.Date may answer with the evening before.
-	if start.Hour() > 12 {
+	// Where the clocks skip midnight, time.Date may answer with a time on the day before.
+	if _, offset := start.Zone(); start.Unix()+int64(offset) < time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() {
 		_, start = start.ZoneBounds()
 	}
 	return start.UnixNano()
