@@ -95,13 +95,25 @@ func (p *Pattern) listed(milliseconds []float64) {
 	}
 }
 
-// firstBoundary looks at every server, since all must get the same traffic. Windows come before buckets.
+// boundaryRank prefers a rate limit's windows, then a rate limit's period, then a quota's.
+func boundaryRank(limit *scenario.Limit) int {
+	switch {
+	case limit == nil || limit.Period == 0:
+		return 0
+	case !limit.IsRate():
+		return 1
+	case limit.Anchor == "":
+		return 2
+	}
+	return 3
+}
+
+// firstBoundary looks at every server, since all must get the same traffic.
 func firstBoundary(s *scenario.Scenario, from int64) int64 {
 	var chosen *scenario.Limit
-	hasWindows := func(limit *scenario.Limit) bool { return limit.Anchor != "" || limit.Algorithm == "calendar" }
 	for _, server := range s.Servers {
 		for i := range server.Limits {
-			if limit := &server.Limits[i]; limit.Period != 0 && (chosen == nil || hasWindows(limit) && !hasWindows(chosen)) {
+			if limit := &server.Limits[i]; boundaryRank(limit) > boundaryRank(chosen) {
 				chosen = limit
 			}
 		}

@@ -6,14 +6,14 @@ import (
 	"ratescope/internal/policy"
 )
 
-// primaryRule is the limit that peaks are measured against: the first rate limit, or else the first quota.
-func primaryRule(p *policy.Policy) (primary *policy.Rule) {
+// primaryRule is the first rate limit, which peaks are measured against.
+func primaryRule(p *policy.Policy) *policy.Rule {
 	for i := range p.Rules {
-		if rule := &p.Rules[i]; rule.Period != 0 && (primary == nil || rule.IsRate() && !primary.IsRate()) {
-			primary = rule
+		if p.Rules[i].IsRate() {
+			return &p.Rules[i]
 		}
 	}
-	return primary
+	return nil
 }
 
 // meter measures the traffic on one budget of the primary limit.
