@@ -80,7 +80,7 @@ func startLive(in liveInput) (any, error) {
 	written, _, err := scenario.Parse([]byte(`{"version":1,"duration":"1s","servers":[{"limits":[]}],` +
 		`"clients":[{"traffic":{"pattern":"trace"},"strategy":` + string(in.Strategy) + `}]}`))
 	if err == nil {
-		liveRun, err = live.New(&written.Resolved().Clients[0].Strategy, in.Jobs, sim.EvenGap(bindExample(api, in.Cost)), in.Now)
+		liveRun, err = live.New(&written.Resolved().Clients[0].Strategy, in.Jobs, sim.EvenGap(bindExample(api, in.Cost), nil), in.Now)
 	}
 	return true, err
 }

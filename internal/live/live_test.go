@@ -36,7 +36,7 @@ func batchAgainst(t *testing.T, preset, kind string, cost int64) scenario.Scenar
 func simulated(s scenario.Scenario) (attempts []string, gap int64) {
 	run, _ := sim.New(&s, 0)
 	run.Observer = sim.OnAttempt(func(a *sim.Attempt) {
-		attempts, gap = append(attempts, fmt.Sprint(a.At, a.Job, a.Try, a.Response().Status)), sim.EvenGap(a.Binding())
+		attempts, gap = append(attempts, fmt.Sprint(a.At, a.Job, a.Try, a.Response().Status)), sim.EvenGap(a.Binding(), nil)
 	})
 	run.Advance(run.End, sim.MaxAttempts)
 	return attempts, gap

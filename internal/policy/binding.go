@@ -174,3 +174,6 @@ func (b *Binding) Balance() float64 {
 
 // OnFlatPlan reports whether the key pays by the month.
 func (b *Binding) OnFlatPlan() bool { return b.wallet != nil && b.flatPlan }
+
+// Rejection is how the caller's requests end when no limit refuses them: Admitted, or what is wrong with them.
+func (b *Binding) Rejection() Outcome { return b.rejection }

@@ -115,7 +115,7 @@ func (d *decoder) value(target reflect.Value, tree any, f field, path string) {
 			*to = Period(d.duration(tree, f, path))
 		}
 	case *Instant:
-		if *to, ok = parseInstant(text); !ok {
+		if *to, ok = ParseInstant(text); !ok {
 			d.reject(path, tree, "expected.instant")
 		}
 	case **int64:
@@ -160,9 +160,9 @@ func (d *decoder) word(text string, allowed []string, path string) string {
 func (d *decoder) duration(tree any, f field, path string) Duration {
 	text, _ := tree.(string)
 	low, high := f.bounds()
-	least, _ := parseDuration(low)
-	most, _ := parseDuration(high)
-	value, ok := parseDuration(text)
+	least, _ := ParseDuration(low)
+	most, _ := ParseDuration(high)
+	value, ok := ParseDuration(text)
 	if tree != 0.0 && !ok || value < least || value > most {
 		d.reject(path, tree, "expected.duration", "least", low, "most", high)
 	}

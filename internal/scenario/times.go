@@ -52,8 +52,8 @@ func unitLength(word string) time.Duration {
 	return 0
 }
 
-// parseDuration saturates instead of overflowing, so that a huge value fails its range and not its syntax.
-func parseDuration(text string) (Duration, bool) {
+// ParseDuration saturates instead of overflowing, so that a huge value fails its range and not its syntax.
+func ParseDuration(text string) (Duration, bool) {
 	text, negative := strings.CutPrefix(strings.Join(strings.Fields(strings.ToLower(text)), ""), "-")
 	if length := unitLength(text); length != 0 || text == "0" {
 		return Duration(length), true
@@ -118,8 +118,8 @@ var instantLayouts = []string{
 	"2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02",
 }
 
-// parseInstant takes the year-first spellings only, since 01/02/2026 could be either month.
-func parseInstant(text string) (Instant, bool) {
+// ParseInstant takes the year-first spellings only, since 01/02/2026 could be either month.
+func ParseInstant(text string) (Instant, bool) {
 	text = strings.ReplaceAll(strings.ReplaceAll(strings.ToUpper(text), "/", "-"), "UTC", "Z")
 	if !strings.Contains(text, "T") {
 		text = strings.Replace(text, " ", "T", 1)

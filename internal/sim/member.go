@@ -101,7 +101,7 @@ func (r *Run) startMembers(sharers map[*limiter.State]int64) {
 		stream := func(purpose int64) random.Stream {
 			return random.New(*r.scenario.Seed, fleetIndex, int64(m.place), purpose)
 		}
-		m.Client = client.New(strategy, stream(jitterStream), evenGap(m.binding, sharers))
+		m.Client = client.New(strategy, stream(jitterStream), EvenGap(m.binding, sharers))
 		m.source, m.jobDraws, m.faults = pattern.Source(stream(arrivalStream)), stream(jobStream), stream(faultStream)
 		m.meter, m.stalledSince, m.lastEnd = r.meterFor(m.binding), r.Start, r.Start
 		r.fetchJob(m)
@@ -109,11 +109,12 @@ func (r *Run) startMembers(sharers map[*limiter.State]int64) {
 	}
 }
 
-// evenGap is the spacing that keeps a caller within its share of the slowest rate limit.
-func evenGap(binding *policy.Binding, sharers map[*limiter.State]int64) (gap int64) {
+// EvenGap is the spacing that keeps a caller within its share of the slowest rate limit.
+// sharers counts the callers on each budget, and may be nil for a caller on its own.
+func EvenGap(binding *policy.Binding, sharers map[*limiter.State]int64) (gap int64) {
 	for _, budget := range binding.Budgets {
 		if rule := budget.Rule; rule.IsRate() {
-			each := float64(rule.Period) * float64(budget.Claim.Cost) * float64(sharers[budget.State]) / float64(rule.Limit.Limit)
+			each := float64(rule.Period) * float64(budget.Claim.Cost) * float64(max(sharers[budget.State], 1)) / float64(rule.Limit.Limit)
 			gap = max(gap, int64(math.Ceil(min(each, 1<<58))))
 		}
 	}
