@@ -16,9 +16,9 @@ var inlined = []string{
 	"ratescope/internal/policy", "ratescope/internal/random", "ratescope/internal/sim",
 }
 
-func compileCore() ([]byte, error) {
-	const compiled = ".cache/core.wasm"
-	args := []string{"build", "-trimpath", "-ldflags=-s -w", "-o", compiled, "-gcflags=all=-l"}
+func compileCore(tags string) ([]byte, error) {
+	compiled := ".cache/core" + tags + ".wasm"
+	args := []string{"build", "-trimpath", "-ldflags=-s -w", "-tags=" + tags, "-o", compiled, "-gcflags=all=-l"}
 	for _, pattern := range inlined {
 		args = append(args, "-gcflags="+pattern+"=")
 	}
@@ -33,7 +33,7 @@ func compileCore() ([]byte, error) {
 }
 
 func buildCore(b *build) error {
-	wasm, err := compileCore()
+	wasm, err := compileCore("")
 	if err != nil {
 		return err
 	}

@@ -23,11 +23,11 @@ func buildWorker(b *build) error {
 		Write:       true,
 	})
 	// The tag adds the mock's calls to the core that the site has.
-	_, coreErr := goTool([]string{"GOOS=js", "GOARCH=wasm"},
-		"build", "-trimpath", "-ldflags=-s -w", "-tags=worker", "-o", target+"/core.wasm", "./wasm")
+	core, coreErr := compileCore("worker")
 	// The configuration is copied as it is, because people edit it.
 	config, readErr := os.ReadFile(source + "/wrangler.json")
 	return errors.Join(err, coreErr, readErr,
+		writeFile(target+"/core.wasm", core),
 		os.WriteFile(target+"/wrangler.json", config, 0o644),
 		copyFile(source+"/_headers", target+"/site/_headers"))
 }

@@ -3,7 +3,7 @@ declare module 'go-wasm-exec';
 
 declare class Go {
   readonly importObject: WebAssembly.Imports;
-  readonly exited?: boolean;
+  env: Record<string, string>;
   run(instance: WebAssembly.Instance): Promise<void>;
 }
 

@@ -31,6 +31,8 @@ export class Runtime {
 
   #start(): Entry {
     const go = new Go();
+    // The collector shares the one thread, so fewer collections are worth a larger heap.
+    go.env = { GOGC: '300' };
     void go.run(new WebAssembly.Instance(this.module, go.importObject));
     const entry: Entry = Reflect.get(globalThis, 'ratescopeCall');
     Reflect.deleteProperty(globalThis, 'ratescopeCall');
