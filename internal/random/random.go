@@ -32,7 +32,7 @@ func (s *Stream) Uint64() uint64 {
 func (s *Stream) Float() float64 { return float64(int64(s.Uint64()>>11)) / (1 << 53) }
 
 // UpTo is uniform in [0, n].
-func (s *Stream) UpTo(n int64) int64 { return int64(s.Uint64() % uint64(n+1)) }
+func (s *Stream) UpTo(n int64) int64 { return min(int64(s.Float()*float64(n+1)), n) }
 
 // Exponential has mean 1.
 func (s *Stream) Exponential() float64 { return -logarithm(1 - s.Float()) }
