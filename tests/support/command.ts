@@ -4,7 +4,7 @@ import { once } from 'node:events';
 const binary = 'dist/ratescope';
 
 export function ratescope(args: string[], input = '') {
-  return execFileSync(binary, args, { input, encoding: 'utf8', maxBuffer: 1 << 28 });
+  return execFileSync(binary, args, { input, encoding: 'utf8', maxBuffer: 1 << 28, stdio: 'pipe' });
 }
 
 /** Starts `serve` or `mock` on a free port, and reads its address from what it prints. */

@@ -1,0 +1,206 @@
+import { button, coreHasDrawn, openScenario, server } from './support/playground.ts';
+import { expect, expectAccessible, expectFitsPhone, test } from './support/site.ts';
+
+test.use({ contextOptions: { reducedMotion: 'reduce' } });
+
+test('the first screen shows both limiters before the core arrives, with no scrolling', async ({ page }) => {
+  await page.route('**/*.wasm', () => {});
+  await page.goto('/');
+  await expect(server(page, 'Token bucket')).toContainText('at most 10 in any 1 s, but still 19 in 10 s');
+  await expect(server(page, 'Fixed window')).toContainText('Admitted 20 within 1 s');
+  for (const part of [
+    server(page, 'Token bucket'),
+    server(page, 'Fixed window'),
+    page.locator('.legend'),
+    page.locator('rs-knobs'),
+  ]) {
+    await expect(part).toBeInViewport({ ratio: 1 });
+  }
+  for (const shape of ['.mark.admitted', '.mark.retried', '.mark.refused', '.level', '.boundary', '.bracket']) {
+    await expect(server(page, 'Fixed window').locator(shape)).toHaveCount(1);
+  }
+});
+
+test('it plays by itself unless motion is reduced, and can be paused, stepped, scrubbed and zoomed', async ({
+  page,
+}) => {
+  await page.emulateMedia({ reducedMotion: 'no-preference' });
+  await page.goto('/');
+  const clock = page.locator('.clock');
+  await expect(clock).not.toHaveText('0 s');
+  await button(page, 'Pause').click();
+  await page.getByRole('slider', { name: 'Time' }).fill('100');
+  await expect(clock).toHaveText('8 s');
+  await button(page, 'Step forward').click();
+  await expect(clock).toHaveText('9.6 s');
+  await button(page, 'Zoom in').click();
+  await expect(server(page, 'Token bucket').locator('svg')).not.toContainText('30 s');
+  await button(page, 'Whole run').click();
+  await expect(server(page, 'Token bucket').locator('svg')).toContainText('30 s');
+
+  await page.emulateMedia({ reducedMotion: 'reduce' });
+  await page.reload();
+  await expect(button(page, 'Play')).toBeVisible();
+});
+
+test('sliders and their numbers redraw both sides, and a bad number keeps the last run', async ({ page }) => {
+  await page.goto('/');
+  await page.getByRole('slider', { name: 'Limit' }).fill('5');
+  await expect(server(page, 'Fixed window')).toContainText('Admitted 10 within 1 s');
+  await expect(server(page, 'Token bucket')).toContainText('5 per 10 s');
+  const exact = page.getByLabel('Limit, exact value');
+  await expect(exact).toHaveValue('5');
+  await exact.fill('0');
+  await expect(page.getByRole('alert')).toContainText('limits[0].limit is 0, but must be a whole number from 1');
+  await expect(server(page, 'Fixed window')).toContainText('Admitted 10 within 1 s');
+  await exact.fill('500');
+  await expect(server(page, 'Fixed window')).toHaveAttribute('data-refused', '0');
+  await expect(page.getByRole('alert')).toHaveCount(0);
+});
+
+test('the button and Space try both limiters by hand', async ({ page }) => {
+  await page.goto('/');
+  await coreHasDrawn(page);
+  for (let press = 0; press < 10; press++) await page.keyboard.press('Space');
+  await expect(page.locator('output')).toHaveText(['Yours: 200, 0 left', 'Yours: 200, 0 left']);
+  await button(page, 'Send a request').click();
+  await expect(page.locator('output')).toHaveText(['Yours: 429, retry after 1 s', 'Yours: 429, retry after 10 s']);
+  await button(page, 'Clear mine').click();
+  await expect(page.locator('output')).toHaveText(['', '']);
+});
+
+test('a click on a request explains its headers and follows its job', async ({ page }) => {
+  await page.goto('/');
+  await coreHasDrawn(page);
+  const chart = server(page, 'Fixed window').locator('rs-chart');
+  const { x, y } = await chart.evaluate((element) => element.panel.marks.find((mark) => mark.kind === 2));
+  await chart.click({ position: { x, y } });
+  const detail = page.locator('rs-job');
+  await expect(detail).toContainText('Refused by 10 per 10 s for each key.');
+  for (const header of ['X-RateLimit-Limit', 'X-RateLimit-Remaining', 'X-RateLimit-Reset', 'Retry-After']) {
+    await expect(detail.locator('rs-response')).toContainText(header);
+  }
+  await expect(detail.locator('rs-response')).toContainText('epoch seconds');
+  await detail.getByRole('button', { name: /^Try 2: 200/ }).click();
+  await expect(detail.locator('rs-response')).not.toContainText('Retry-After');
+});
+
+test('a two-limit policy can be built in the forms', async ({ page }) => {
+  await page.goto('/');
+  await button(page, 'Forms').click();
+  await page.getByRole('group', { name: 'Server 2' }).getByRole('button', { name: 'Remove this server' }).click();
+  await button(page, 'Add a limit').click();
+  const second = page.getByRole('group', { name: 'Limit 2' });
+  await second.getByLabel('Algorithm').selectOption('calendar quota');
+  await expect(second.getByRole('textbox', { name: 'Per', exact: true })).toHaveValue('day');
+  await second.getByLabel('Time zone').fill('Mars/Olympus');
+  await expect(second).toContainText('Time zone is "Mars/Olympus", but must be an IANA time zone');
+  await second.getByLabel('Time zone').fill('asia/shanghai');
+  await second.getByRole('textbox', { name: 'Limit', exact: true }).fill('12');
+  await expect(page.locator('[data-server]')).toHaveCount(1);
+  await expect(server(page, 'Token bucket').locator('.binding').last()).toContainText(
+    '12 a day for each key · refused',
+  );
+  await expect(server(page, 'Token bucket')).toContainText('12 of 35 jobs done');
+});
+
+test('the grid shows losses beside speed, and a cell opens its run', async ({ page }) => {
+  await page.goto('/#preset=bursty-clients');
+  await button(page, 'Compare every strategy on this traffic').click();
+  const row = (name: string) => page.locator('rs-grid').getByRole('row', { name });
+  await expect(row('Drop').getByRole('button').first()).toHaveText(/\d+ \(\d+–\d+\) lost.*p95 0 s/s);
+  await expect(row('Drop')).not.toContainText('Best');
+  await expect(page.locator('rs-grid .best').first()).toContainText('0 lost');
+  await row('Even pace').getByRole('button').last().click();
+  await expect(page.locator('[data-server]')).toHaveCount(1);
+  await expect(server(page, 'Fixed window')).toHaveAttribute('data-refused', '0');
+  await expect(row('Drop')).toBeVisible();
+  await page.goBack();
+  await expect(page.locator('[data-server]')).toHaveCount(2);
+});
+
+test('a long run shows progress and can be cancelled, keeping the scenario', async ({ page }) => {
+  await openScenario(page, {
+    version: 1,
+    duration: '1m',
+    servers: Array(8).fill({ limits: [{ algorithm: 'gcra', limit: 10, period: '1s' }] }),
+    clients: [{ traffic: { pattern: 'poisson', rate_per_s: 50 } }],
+  });
+  await button(page, 'Forms').click();
+  await page.getByLabel('Duration').fill('4d');
+  await expect(page.getByRole('progressbar')).toBeVisible();
+  await button(page, 'Cancel').click();
+  await expect(page.getByText('Cancelled.')).toBeVisible();
+  await expect(page.getByRole('progressbar')).toHaveCount(0);
+  await expect(page.getByLabel('Duration')).toHaveValue('4d');
+  await page.getByLabel('Duration').fill('1s');
+  await expect(page.getByText('Cancelled.')).toHaveCount(0);
+});
+
+for (const [kind, sabotage] of Object.entries({
+  'a fatal error in Go': () => {
+    // Go reads each call's name through TextEncoder, so this throws inside the running core.
+    const encode = TextEncoder.prototype.encode;
+    TextEncoder.prototype.encode = () => {
+      TextEncoder.prototype.encode = encode;
+      throw new WebAssembly.RuntimeError('unreachable');
+    };
+  },
+  'a lost worker': () => {
+    self.onmessage = () => {
+      throw new Error('out of memory');
+    };
+  },
+})) {
+  test(`after ${kind} the core restarts and the scenario is kept`, async ({ page }) => {
+    await page.goto('/');
+    await page.getByRole('slider', { name: 'Limit' }).fill('5');
+    await expect(server(page, 'Fixed window')).toContainText('5 per 10 s');
+    await page.workers()[0].evaluate(sabotage);
+    await page.getByRole('slider', { name: 'Period' }).fill('4');
+    await expect(server(page, 'Fixed window')).toContainText('5 per 4 s');
+    await expect(page.getByRole('alert')).toHaveCount(0);
+  });
+}
+
+test('the three starting questions are answered on screen', async ({ page }) => {
+  await page.goto('/');
+  await page.getByRole('link', { name: /How fast can I send/ }).click();
+  await expect(server(page, 'The API')).toContainText(
+    '10,000 jobs done in 33 min 20 s, none lost. Nothing was refused.',
+  );
+  await expect(page.getByText('one request every 200 ms').first()).toBeInViewport();
+  await page.getByRole('link', { name: /refused with 40 left/ }).click();
+  await expect(server(page, 'The API')).toContainText('all by Not in the headers (5 in flight)');
+  await page.getByRole('link', { name: /bursty clients/ }).click();
+  await expect(page.locator('.sentences')).toHaveText([/Longest stall/, /Longest stall/]);
+});
+
+test('everything works by keyboard, passes axe and fits a phone', async ({ page }) => {
+  await page.goto('/');
+  await coreHasDrawn(page);
+  const chart = page.getByRole('application').first();
+  for (let tabs = 0; tabs < 30 && !(await chart.evaluate((element) => element.matches(':focus'))); tabs++) {
+    await page.keyboard.press('Tab');
+  }
+  await page.keyboard.press('PageDown');
+  await page.keyboard.press('ArrowRight');
+  await page.keyboard.press('ArrowRight');
+  await expect(page.locator('rs-job')).toContainText('Try 1: 429');
+  await page.getByText('The chart as a table').press('Enter');
+  await expect(page.getByRole('table', { name: 'Token bucket' }).getByRole('row')).toHaveCount(21);
+  await button(page, 'Run the comparison').press('Enter');
+  await expect(page.locator('rs-grid table')).toBeVisible();
+  await expectAccessible(page);
+  await button(page, 'Close').press('Enter');
+  await expect(chart).toBeFocused();
+  for (const [editor, field] of [
+    ['Forms', 'Duration'],
+    ['JSON', 'Scenario JSON'],
+  ]) {
+    await button(page, editor).press('Enter');
+    await expect(page.getByLabel(field)).toBeVisible();
+    await expectAccessible(page);
+    await expectFitsPhone(page);
+  }
+});

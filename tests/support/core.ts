@@ -1,0 +1,37 @@
+import { readdirSync } from 'node:fs';
+import type { Page } from '@playwright/test';
+
+export const assetNamed = (pattern: RegExp) => readdirSync('dist/site/assets').filter((name) => pattern.test(name));
+
+/**
+ * Gives the page `callCore(name, input)`, which runs the built core on its main thread,
+ * and `coreMemory()`. It runs the worker's own script, with the worker's messages caught.
+ */
+export async function exposeCore(page: Page) {
+  await page.goto('/guide/index.html');
+  const [wasm, worker] = [assetNamed(/\.wasm$/)[0], assetNamed(/^worker-.*\.js$/)[0]];
+  await page.evaluate(
+    async ([wasmUrl, workerUrl]) => {
+      let memory: WebAssembly.Memory;
+      WebAssembly.Instance = class extends WebAssembly.Instance {
+        constructor(module, imports) {
+          super(module, imports);
+          memory = this.exports.mem as WebAssembly.Memory;
+        }
+      };
+      let answer: { output: Uint8Array; detail: string };
+      const self = { postMessage: (message) => (answer = message), onmessage: async (_: object) => {} };
+      new Function('self', await (await fetch(workerUrl)).text())(self);
+      await self.onmessage({ data: { wasmUrl } });
+      const callCore = (name: string, input: unknown) => {
+        self.onmessage({ data: { id: 1, name, input: new TextEncoder().encode(JSON.stringify(input)) } });
+        if (!answer.output) throw new Error(answer.detail);
+        return JSON.parse(new TextDecoder().decode(answer.output));
+      };
+      Object.assign(window, { callCore, coreMemory: () => memory.buffer.byteLength });
+    },
+    [`/assets/${wasm}`, `/assets/${worker}`],
+  );
+  return (name: string, input: unknown) =>
+    page.evaluate(([name, input]) => callCore(name, input), [name, input] as const);
+}
