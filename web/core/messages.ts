@@ -27,12 +27,14 @@ const units: Unit[] = [
   ['millisecond', 'ms', 0.001],
 ];
 
+const placeholder = /\{(\w+)(?::([^}]*))?\}/g;
 const pluralOrder: Intl.LDMLPluralRule[] = ['zero', 'one', 'two', 'few', 'many', 'other'];
 
 /** Turns messages into text in one language. */
 export class Voice {
   readonly #numbers: Intl.NumberFormat;
   readonly #english: boolean;
+  readonly #rightToLeft: boolean;
 
   constructor(
     readonly locale: string = 'en',
@@ -40,6 +42,7 @@ export class Voice {
   ) {
     this.#numbers = new Intl.NumberFormat(locale, { maximumFractionDigits: 4 });
     this.#english = /^en\b/i.test(locale);
+    this.#rightToLeft = /Arab|Hebr|Thaa|Syrc|Nkoo|Adlm/.test(new Intl.Locale(locale).maximize().script ?? '');
   }
 
   /** Without a template for its code, a message keeps the core's English text. */
@@ -49,11 +52,15 @@ export class Voice {
 
   label(code: string, params: Params = {}): string {
     const template = this.overrides[code] ?? catalogue[code] ?? code;
-    return template.replace(/\{(\w+)(?::([^}]*))?\}/g, (whole, name: string, style = '') => {
+    // English left in a right-to-left page would be scrambled, above all around a duration in the page's script.
+    const foreign = this.#rightToLeft && !(code in this.overrides) && /[a-z]/i.test(template.replace(placeholder, ''));
+    const isolate = (text: string): string => (foreign ? `\u2068${text}\u2069` : text);
+    const fill = (whole: string, name: string, style = ''): string => {
       const value = params[name];
-      if (typeof value === 'number') return this.#styled(value, style);
-      return typeof value === 'object' ? this.say(value) : (value ?? whole);
-    });
+      if (typeof value !== 'number') return isolate(typeof value === 'object' ? this.say(value) : (value ?? whole));
+      return style === 'duration' ? isolate(this.duration(value)) : this.#styled(value, style);
+    };
+    return isolate(template.replace(placeholder, fill));
   }
 
   number(value: number): string {
@@ -82,7 +89,6 @@ export class Voice {
   }
 
   #styled(value: number, style: string): string {
-    if (style === 'duration') return this.duration(value);
     if (style === 'percent') return this.percent(value);
     const forms = style.split('|');
     return forms.length < 2 ? this.number(value) : `${this.number(value)} ${this.#form(value, forms)}`;
