@@ -81,6 +81,7 @@ test('a Persian page at 360 px gets its own sentences and digits, with time and 
   await expect(figure.locator('.sentences').first()).toContainText(/[۰-۹]+ از [۰-۹]+ درخواست رد شد/);
   for (const text of await figure.locator('.sentences, rs-chart text').allTextContents())
     expect(text).not.toMatch(/[0-9]/);
+  await expect(figure.locator('.heading strong').last()).toHaveText('\u2068Fixed window\u2069');
   await expect(figure.getByRole('button', { name: 'ارسال' })).toHaveCSS('direction', 'rtl');
   await expect(figure.locator('rs-chart svg').first()).toHaveCSS('direction', 'ltr');
   await expect(figure.locator('.scrub')).toHaveCSS('direction', 'ltr');

@@ -51,7 +51,6 @@ for (const width of [360, 700, 1100]) {
     expect(await shifts.evaluate(({ score }) => score)).toBe(0);
     const content = await heights(page.locator('rs-player'));
     const spare = before.map((height, i) => height - 26 - content[i]);
-    console.log(`spare pixels at ${width} px: ${spare.join(' ')}`);
     expect(Math.min(...spare)).toBeGreaterThanOrEqual(0);
     expect(Math.max(...spare.map((pixels, i) => pixels / before[i]))).toBeLessThan(0.2);
   });

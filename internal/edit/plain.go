@@ -89,7 +89,8 @@ func addPlainTraffic(s *scenario.Scenario) {
 		scale *= 10
 	}
 	rate = float64(int64(rate*scale)) / scale
-	s.Duration = 3 * period
+	// The run goes a little past the third boundary, where the last retries land.
+	s.Duration = period / 10 * 32
 	s.Clients = make([]scenario.Client, 2)
 	burst, steady := &s.Clients[0], &s.Clients[1]
 	burst.Name, burst.Key, burst.Strategy.Kind = "burst", "app", "retry_after"

@@ -118,7 +118,8 @@ export class RateScope extends (inBrowser ? HTMLElement : (Object as unknown as 
       if (failure) {
         Object.assign(note, { role: 'alert', textContent: failure, hidden: false });
         stage.replaceChildren();
-        if (!this.#frame.classList.contains('held')) this.#outline = undefined;
+        this.#outline = undefined;
+        this.#release();
         this.#reserve();
       } else {
         note.remove();
