@@ -1,4 +1,6 @@
+import { resolve } from 'node:path';
 import { expect, expectLive, expectScheme, test } from './support/docs-site.ts';
+import { launchFirefox } from './support/firefox.ts';
 import { expectAccessible } from './support/site.ts';
 
 // How a figure follows the page around it.
@@ -103,4 +105,30 @@ test("a count takes the plural form of the page's language", async ({ page, open
   await page.setViewportSize({ width: 800, height: 2000 });
   await open(figures.join(''), { root: 'lang="ar_EG" dir="rtl"' });
   await expect(page.locator('rate-scope')).toContainText(['٢ two', '٥ few', '١١ many']);
+});
+
+test('in Firefox too, it goes live from another origin under a strict policy, and follows the page', async ({
+  cdn,
+  docs,
+}) => {
+  const body = `<!doctype html><html lang="fa" data-theme="dark"><script type="module" src="${cdn.url}embed.js"></script>${preset}`;
+  const serve = (path, policy) =>
+    docs.files.set(path, { body, headers: { 'Content-Security-Policy': `default-src 'none'; ${policy}` } });
+  serve('/allowed.html', `script-src ${cdn.origin} 'wasm-unsafe-eval'; connect-src ${cdn.origin}; worker-src blob:`);
+  serve('/blocked.html', `script-src ${cdn.origin}`);
+  const firefox = await launchFirefox(resolve('dist/extension'));
+  const read = (expression) => () =>
+    firefox.inPage(
+      `const figure = document.querySelector('rate-scope'), frame = figure.shadowRoot.firstChild; return ${expression}`,
+    );
+  try {
+    await firefox.goto(`${docs.origin}/allowed.html`);
+    await expect.poll(read("figure.getAttribute('state')"), { timeout: 90_000 }).toBe('live');
+    await expect.poll(read("frame.querySelector('rs-player').shadowRoot.textContent")).toContain('۱۰');
+    await expect.poll(read('getComputedStyle(frame).backgroundColor')).toBe('rgb(22, 24, 29)');
+    await firefox.goto(`${docs.origin}/blocked.html`);
+    await expect.poll(read('frame.textContent')).toContain(`script-src 'wasm-unsafe-eval'; connect-src ${cdn.origin}`);
+  } finally {
+    await firefox.close();
+  }
 });
