@@ -119,5 +119,6 @@ test('every page of the site works under a sub-path, with one WebAssembly file',
   for (const link of links) if (link.startsWith(cdn.origin)) expect((await fetch(link)).status, link).toBe(200);
   await page.goto(`${cdn.url}decode/`);
   await expect(page.locator('rs-response .headline')).toBeVisible();
-  expect(broken).toEqual([]);
+  // The playground asks whether its host has the mock API, which a static host has not.
+  expect(broken.filter((url) => url !== `${cdn.url}mock/`)).toEqual([]);
 });
