@@ -100,6 +100,8 @@ type Binding struct {
 	credit     int64
 	wallet     *Record
 	operations *Record
+	// These spare most requests a pass over the budgets.
+	countsRefusals, holdsLeases bool
 }
 
 // Bind asks the store for every record that the caller's requests can touch, and for no others.
@@ -109,7 +111,9 @@ func (p *Policy) Bind(store Store, caller Caller) *Binding {
 	for i := range p.Rules {
 		if rule := &p.Rules[i]; rule.Covers(caller.Route) && (authenticated || rule.BeforeAuth) {
 			record := store.Record(strconv.Itoa(i) + " " + caller.scopeName(rule.Scope))
-			b.Budgets = append(b.Budgets, p.budget(i, &record.State, &caller))
+			budget := p.budget(i, &record.State, &caller)
+			b.Budgets = append(b.Budgets, budget)
+			b.countsRefusals, b.holdsLeases = b.countsRefusals || budget.countsRefusals, b.holdsLeases || budget.lease
 		}
 	}
 	if authenticated && (caller.Terms.FlatPlan || caller.Terms.Credit > 0 && p.price > 0) {

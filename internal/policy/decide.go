@@ -104,6 +104,12 @@ func (b *Budget) skips(v *Verdict) bool {
 
 // Commit spends what a verdict from Check costs. A refusal spends only from limits that count refusals.
 func (b *Binding) Commit(v *Verdict) {
+	if v.Outcome != Refused || b.countsRefusals {
+		b.spend(v)
+	}
+}
+
+func (b *Binding) spend(v *Verdict) {
 	for i := range b.Budgets {
 		budget := &b.Budgets[i]
 		if budget.skips(v) || v.Outcome == Refused && !budget.countsRefusals {
@@ -142,9 +148,12 @@ func (p *Policy) Serve(v *Verdict, latencyDraw, faultDraw uint64) (latency int64
 // Settle ends a served request: it frees its slots, and refunds a 304 or an error where only successes count.
 // Settle an aborted request as a ServerError.
 func (b *Binding) Settle(v *Verdict) {
-	if !v.Outcome.Served() {
-		return
+	if v.Outcome.Served() && (v.Outcome != Admitted || b.holdsLeases) {
+		b.release(v)
 	}
+}
+
+func (b *Binding) release(v *Verdict) {
 	fruitless := v.Outcome == NotModified || v.Outcome == ServerError
 	for i := range b.Budgets {
 		if budget := &b.Budgets[i]; (budget.lease || fruitless && budget.onlySuccesses) && !(budget.free && v.Paid) {
