@@ -34,6 +34,9 @@ func New(strategy *Strategy, stream random.Stream, documentedGap int64) Client {
 	return c
 }
 
+// EvenGap is the least time that it always leaves between requests.
+func (c *Client) EvenGap() int64 { return c.evenGap }
+
 // HasRoom reports whether another request may be in flight.
 func (c *Client) HasRoom() bool { return c.flying < c.maxFlying }
 

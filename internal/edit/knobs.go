@@ -53,14 +53,18 @@ func Knobs(s *scenario.Scenario) []Knob {
 		case traffic.RatePerS != nil:
 			step, most := 0.1, 5.0
 			if *traffic.RatePerS > 0 && *traffic.RatePerS < step {
-				step, most = 0.001, 0.2
+				step, most = 0.001, 1
 			}
 			knob := newKnob(label("knob.rate"), *traffic.RatePerS, step, most, "clients", i, "traffic", "rate_per_s")
-			if knob.Min = 0; step < 0.1 {
-				knob.Max = most
-			}
+			knob.Min = 0
 			knobs = append(knobs, knob)
 		}
+	}
+	// A batch that grows, or a limit that shrinks, needs a longer run to finish in.
+	if minutes := time.Duration(s.Duration).Minutes(); len(s.Clients) > 0 && s.Clients[0].Traffic.Pattern == "batch" && minutes >= 10 {
+		knob := newKnob(message.New("knob.duration"), minutes, 1, 240, "duration")
+		knob.Unit = "m"
+		knobs = append(knobs, knob)
 	}
 	return knobs
 }

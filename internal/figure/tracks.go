@@ -52,9 +52,10 @@ func (p *painter) paintTracks() {
 		top := p.openTrack(class, title, height)
 		p.paintLevel(t, top, height)
 		var lines path
-		for _, end := range p.boundaries(t) {
+		ends := p.boundaries(t)
+		for _, end := range ends {
 			lines.line(p.x(end), top, p.x(end), p.bottom)
-			if i == 0 {
+			if i == 0 && len(ends) <= len(p.bins)/16 {
 				lines.line(p.x(end), laneTop, p.x(end), laneBottom)
 			}
 		}

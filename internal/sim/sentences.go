@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math"
+	"time"
 
 	"ratescope/internal/message"
 	"ratescope/internal/policy"
@@ -11,16 +12,23 @@ func (r *Run) sentences(result *Result) []message.Message {
 	if result.Summary.Jobs == 0 {
 		return []message.Message{message.New("run.no_traffic")}
 	}
-	var sentences []message.Message
-	if peak := result.Peak; peak != nil && len(result.Limits) == 1 {
-		sentences = append(sentences, r.peakSentence(peak, result.Burst))
+	sentences := []message.Message{outcomeSentence(&result.Summary), refusalSentence(result)}
+	if gap := r.members[0].EvenGap(); gap > 0 && len(r.scenario.Clients) == 1 {
+		sentences[0] = message.New("run.paced", "gap", time.Duration(gap), "outcome", sentences[0])
 	}
-	sentences = append(sentences, outcomeSentence(&result.Summary), refusalSentence(result))
 	if stall := result.Summary.LongestStallMs; result.Summary.Refused > 0 && stall >= 1000 {
 		sentences = append(sentences, message.New("run.stall", "stall", stall/1000))
 	}
 	if result.Summary.Errors > 0 {
 		sentences = append(sentences, message.New("run.errors", "errors", result.Summary.Errors))
+	}
+	if peak := result.Peak; peak != nil && len(result.Limits) == 1 {
+		// Where limiters are compared, the peak is what sets them apart, so it leads.
+		if sentence := r.peakSentence(peak, result.Burst); len(r.scenario.Servers) > 1 {
+			sentences = append([]message.Message{sentence}, sentences...)
+		} else {
+			sentences = append(sentences, sentence)
+		}
 	}
 	if money := result.Money; money != nil && (money.PaidRequests > 0 || money.Spent > 0) {
 		sentences = append(sentences, r.moneySentences(money)...)

@@ -151,7 +151,7 @@ export class HomePage extends LitElement {
       <ul class="notes muted" ?hidden=${!scenario.notes}>${(scenario.notes as string[] | undefined)?.map((note) => html`<li dir="auto">${note}</li>`)}</ul>
       <button @click=${compare}>Compare every strategy on this traffic</button>
       <span class="muted">Or start from a question:</span>
-      ${questions.map(({ id, scenario }) => html`<a href="#preset=${id}">${scenario.name}</a>`)}
+      ${questions.map(({ id, scenario }) => html`<a href="#preset=${id}" @click=${() => scrollTo({ top: 0 })}>${scenario.name}</a>`)}
     </div>`;
   }
 
