@@ -29,7 +29,7 @@ var parsedDates memo
 func parseDate(text string) time.Time {
 	return parsedDates.get(text[:min(len(text), 64)], func(text string) any {
 		// Only a two-digit year needs the present, and no server's clock is decades from it.
-		if moment, _, ok := scanMoment(text, time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)); ok && moment.Resolution <= 1 {
+		if moment, _, ok := scanMoment(withPlainSpaces(text), time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)); ok && moment.Resolution <= 1 {
 			return moment.At
 		}
 		return time.Time{}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"ratescope/internal/scan"
 )
@@ -51,11 +52,22 @@ func parseTime(value string, unit float64, clock time.Time) (Time, bool) {
 	if number, ok := parseNumber(value); ok {
 		return timeFromNumber(number, value, unit, clock)
 	}
+	value = withPlainSpaces(value)
 	if moment, rest, ok := scanMoment(value, clock); ok && (rest == "" || rest[0] == ' ' || rest[0] == '[') {
 		return moment, true
 	}
 	delay, rest, ok := scanDuration(value)
 	return delay, ok && rest == ""
+}
+
+// withPlainSpaces replaces the no-break spaces that editors and locale formatters put in dates.
+func withPlainSpaces(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return ' '
+		}
+		return r
+	}, text)
 }
 
 func timeFromNumber(number float64, written string, unit float64, clock time.Time) (Time, bool) {

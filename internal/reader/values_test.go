@@ -3,6 +3,7 @@ package reader
 import (
 	"math"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,6 +47,19 @@ func TestTimesAreKnownByShapeAndSize(t *testing.T) {
 	for _, c := range times {
 		if got, ok := parseTime(c.value, 0, clock); !ok || got.In != c.in || got.Form != c.form {
 			t.Errorf("%q is %+v (%v), want %v as %s", c.value, got, ok, c.in, c.form)
+		}
+	}
+}
+
+func TestAnyKindOfSpaceSeparatesATimesParts(t *testing.T) {
+	for _, space := range []string{"\u00a0", "\u202f", "\t"} {
+		for _, c := range times {
+			if got, ok := parseTime(strings.ReplaceAll(c.value, " ", space), 0, clock); !ok || got.In != c.in {
+				t.Errorf("%q with %q is %+v (%v), want %v", c.value, space, got, ok, c.in)
+			}
+		}
+		if got := parseDate(strings.ReplaceAll(clock.Format(http.TimeFormat), " ", space)); !got.Equal(clock) {
+			t.Errorf("a Date with %q is %v", space, got)
 		}
 	}
 }
