@@ -57,6 +57,26 @@ func TestEveryPresetsTableAddsUpToItsRun(t *testing.T) {
 	}
 }
 
+func TestTrackTitlesShortenToFitAPhone(t *testing.T) {
+	stacked := parse(t, `{"version": 1, "duration": "5s", "clients": [{"traffic": {"pattern": "batch", "size": 3}, "strategy": {"kind": "none"}}], "servers": [{"limits": [
+		{"name": "Every account's shared allowance of data calls", "algorithm": "fixed_window", "limit": 1, "period": "1m"},
+		{"name": "Each key's own allowance", "algorithm": "fixed_window", "limit": 50, "period": "1m"}]}]}`)
+	for width, titles := range map[int][]string{
+		800: {"Budget left: Every account's shared allowance of data calls (1 per 1 min) · refused 2", "Budget left: Each key's own allowance (50 per 1 min)"},
+		300: {"Every account's shared allowanc… · refused 2", "Each key's own allowance (50 per 1 min)"},
+	} {
+		drawn, err := figure.Draw(stacked, figure.View{Width: width})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, title := range titles {
+			if got := labels(drawn.Panels[0]); !slices.Contains(got, title) {
+				t.Errorf("at %d px, %q is not among %q", width, title, got)
+			}
+		}
+	}
+}
+
 func TestAOneSecondSpikeShowsInAMonthAndZoomingReachesItsRequests(t *testing.T) {
 	month := parse(t, `{"version": 1, "duration": "30d", "servers": [{"limits": [{"algorithm": "token_bucket", "limit": 40, "period": "1s"}]}],
 		"clients": [{"key": "k", "traffic": {"pattern": "steady", "rate_per_s": 0.05}}, {"key": "k", "traffic": {"pattern": "batch", "size": 90, "spread": "900ms", "from": "17d1s"}}]}`)

@@ -159,7 +159,7 @@ func (p *painter) paintBars(shared scale) {
 		p.scene.write("note", p.right+6, baseline+max(float64(float64(shared.down)*perRequest), 14), number(shared.down))
 	}
 	binSeconds := float64(p.to-p.from) / float64(len(p.bins)) / 1e9
-	p.scene.write("note end", p.right, laneBottom-2, message.New("figure.bars", "span", binSeconds))
+	p.scene.write("note end", p.right-12, laneBottom-2, message.New("figure.bars", "span", binSeconds))
 }
 
 func number(n int64) message.Message { return message.New("figure.number", "n", n) }

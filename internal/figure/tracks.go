@@ -2,6 +2,7 @@ package figure
 
 import (
 	"time"
+	"unicode/utf8"
 
 	"ratescope/internal/message"
 )
@@ -9,7 +10,11 @@ import (
 // longView is where a bar starts to span several seconds, and so could hide a spike.
 const longView = int64(15 * time.Minute)
 
-const trackTitleHeight = 18.0
+const (
+	trackTitleHeight = 18.0
+	// The average widths of 11 px letters in a wide font.
+	noteLetterWidth, boldLetterWidth = 5.8, 6.6
+)
 
 // openTrack titles the next track and returns its top.
 func (p *painter) openTrack(class string, title message.Message, height float64) (top float64) {
@@ -42,13 +47,7 @@ func (p *painter) paintTracks() {
 		if len(t.budgets) == 0 && len(p.tracks) > 2 {
 			continue // No request came near this limit.
 		}
-		class, title := "note", message.New("figure.left", "limit", result.Title)
-		if len(t.budgets) > 1 {
-			title = message.New("figure.least_left", "limit", result.Title)
-		}
-		if result.Refused > 0 && len(p.tracks) > 1 {
-			class, title = "binding", message.New("figure.binding", "track", title, "refused", result.Refused)
-		}
+		class, title := p.trackTitle(t, result.Title, result.Refused)
 		top := p.openTrack(class, title, height)
 		p.paintLevel(t, top, height)
 		var lines path
@@ -61,6 +60,32 @@ func (p *painter) paintTracks() {
 		}
 		p.scene.draw("boundary", lines)
 	}
+}
+
+// trackTitle is the fullest wording that fits the figure's width, as SVG does not wrap text.
+func (p *painter) trackTitle(t *track, limit message.Message, refused int64) (class string, title message.Message) {
+	class, letterWidth := "note", noteLetterWidth
+	withRefusals := func(title message.Message) message.Message { return title }
+	if refused > 0 && len(p.tracks) > 1 {
+		class, letterWidth = "binding", boldLetterWidth
+		withRefusals = func(title message.Message) message.Message {
+			return message.New("figure.binding", "track", title, "refused", refused)
+		}
+	}
+	excess := func(title message.Message) int {
+		return utf8.RuneCountInString(title.Text) - int((float64(p.scene.Width)-p.left)/letterWidth)
+	}
+	if title = message.New("figure.left", "limit", limit); len(t.budgets) > 1 {
+		title = message.New("figure.least_left", "limit", limit)
+	}
+	if title = withRefusals(title); excess(title) > 0 {
+		title = withRefusals(limit)
+	}
+	if over := excess(title); over > 0 {
+		letters := []rune(limit.Text)
+		title = withRefusals(message.New("name", "name", string(letters[:max(len(letters)-over-1, 0)])+"…"))
+	}
+	return class, title
 }
 
 func (p *painter) paintLevel(t *track, top, height float64) {
