@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { runInThisContext } from 'node:vm';
 import { expect, test } from '@playwright/test';
 import { decodeReply, encodeInput } from '../web/core/protocol.ts';
+import { readHar } from '../web/traffic/har-file.ts';
 import { type Core, TrafficLog } from '../web/traffic/log.ts';
 import { ratescope } from './support/command.ts';
 import { harEntry, harText, sessionEntries } from './support/har.ts';
@@ -63,6 +64,19 @@ test('so do broken and odd entries, after a byte order mark', async () => {
   ];
   const report = await expectSameAsCommand(`\ufeff${harText([...sessionEntries(1000, 2), ...odd])}`);
   expect(report).toMatchObject({ entries: 1011, skipped: 5 });
+});
+
+test('a file gives the entries that JSON.parse gives, however it is laid out and wherever its chunks end', async () => {
+  const entries = sessionEntries(400).map((entry) => ({ ...entry, comment: '€\u{1f600}'.repeat(100) }));
+  const lookalikes = entries.map((entry) => ({ ...entry, _redirects: Array(9).fill(entries[0]) })).slice(0, 40);
+  const pages = Array(30_000).fill({ id: 'page', entries: [{ startedDateTime: 0 }] });
+  for (const [log, indent] of [[{ entries }], [{ entries }, 2], [{ entries: lookalikes }], [{ pages, entries }]]) {
+    const bytes = Buffer.from(JSON.stringify({ log }, undefined, indent));
+    const chunks = Array.from({ length: bytes.length / 4099 + 1 }, (_, i) => bytes.subarray(i * 4099, (i + 1) * 4099));
+    const read = [];
+    for await (const piece of readHar(new Blob(chunks))) read.push(...piece);
+    expect(JSON.stringify(read) === JSON.stringify(log.entries)).toBe(true);
+  }
 });
 
 test('a live log that is fed in small batches ends with the same findings as the file', async () => {

@@ -52,8 +52,8 @@ test('opening a HAR', async ({ page }) => {
   const [small, large, largest] = [await measure(page, 5, 5), await measure(page, 50, 5), await measure(page, 249, 1)];
   report(
     `Opening a 50 MB HAR (${large.entries} entries), inference included`,
-    `${ms(large.time)}, of which ${ms(large.read)} is the browser reading the file as text`,
-    `JSON.parse, ${ms(large.parse)}`,
+    ms(large.time),
+    `JSON.parse, ${ms(large.parse)}, after ${ms(large.read)} to read the file as text`,
     `${times(large.time / large.parse)} the time; target 3×`,
     large.time <= 3 * large.parse,
   );

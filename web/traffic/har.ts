@@ -7,7 +7,6 @@
 const SEPARATOR = '\0';
 const MAX_STACK_DEPTH = 8;
 const MAX_FRAMES = 12;
-const PIECE_LENGTH = 1 << 19;
 
 type Fields = Record<string, unknown>;
 
@@ -22,7 +21,7 @@ export interface Wanted {
 const NOTHING: Fields = {};
 const utf8 = new TextEncoder();
 
-function fields(value: unknown): Fields {
+export function fields(value: unknown): Fields {
   return typeof value === 'object' && value !== null ? (value as Fields) : NOTHING;
 }
 
@@ -106,52 +105,4 @@ export function encodeEntries(log: number, entries: readonly unknown[], wanted: 
   }
   out.push('');
   return utf8.encode(out.join(SEPARATOR));
-}
-
-/** Returns undefined for what is not JSON. The parser's own message is dropped, as it quotes the file. */
-function parse(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
-}
-
-function entriesOf(file: unknown): unknown[] | undefined {
-  const { entries } = fields(fields(file).log);
-  return Array.isArray(entries) ? entries : undefined;
-}
-
-/** Thrown for a text that is no HAR file. The core has the words for why. */
-export class NotHar extends Error {
-  constructor(readonly isJson: boolean) {
-    super('not a HAR file');
-  }
-}
-
-/**
- * Parses a HAR file's entries a piece at a time, so that the core reads one piece while the next is
- * parsed, the page stays responsive, and the whole tree is never in memory. A piece ends where an
- * object starts with the first entry's first key. A wrong guess does not parse, and the rest is then
- * taken whole.
- */
-export function* parseHar(har: string): Generator<unknown[]> {
-  const opening = /"entries"\s*:\s*\[\s*(?=\{\s*("\w+"))/.exec(har);
-  const head = opening ? har.slice(0, opening.index + opening[0].length) : '';
-  let from = head.length;
-  if (opening && entriesOf(parse(`${head}]}}`))?.length === 0) {
-    const boundary = new RegExp(`\\}\\s*,(?=\\s*\\{\\s*${opening[1]})`, 'g');
-    for (;;) {
-      boundary.lastIndex = from + PIECE_LENGTH;
-      const end = boundary.exec(har);
-      const piece = end && parse(`[${har.slice(from, end.index + 1)}]`);
-      if (!Array.isArray(piece)) break;
-      from = boundary.lastIndex;
-      yield piece;
-    }
-  }
-  const file = parse(head + har.slice(from));
-  const rest = entriesOf(file);
-  if (!rest) throw new NotHar(file !== undefined);
-  yield rest;
 }

@@ -1,4 +1,5 @@
-import { encodeEntries, NotHar, parseHar, type Wanted } from './har.ts';
+import { encodeEntries, type Wanted } from './har.ts';
+import { NotHar, readHar } from './har-file.ts';
 import type { Added, Counts, Detail, Filter, Opened, Replay, Report, Row } from './types.ts';
 
 /** A way to reach the core, in a worker or not. It sends a Uint8Array as it is, and all else as JSON. */
@@ -40,7 +41,7 @@ export class TrafficLog {
   static async fromHar(core: Core, har: Blob | string): Promise<TrafficLog> {
     const log = new TrafficLog(core, await core.call<Opened>('traffic.open', { live: false }));
     try {
-      await log.#read(har);
+      await log.#read(new Blob([har]));
       return log;
     } catch (error) {
       await log.close();
@@ -109,10 +110,10 @@ export class TrafficLog {
   }
 
   /** Later batches are parsed and encoded while the core reads earlier ones. */
-  async #addAll(pieces: Iterable<readonly unknown[]>): Promise<Counts> {
+  async #addAll(pieces: AsyncIterable<unknown[]> | [readonly unknown[]]): Promise<Counts> {
     const reading: Promise<void>[] = [];
     try {
-      for (const entries of pieces) {
+      for await (const entries of pieces) {
         for (let start = 0; start < entries.length; start += BATCH) {
           const sent = this.#send(encodeEntries(this.limits.log, entries.slice(start, start + BATCH), this.#wanted));
           // The first answer tells which headers to leave out of the rest.
@@ -126,15 +127,15 @@ export class TrafficLog {
     return this.counts;
   }
 
-  async #read(har: Blob | string): Promise<void> {
-    const size = typeof har === 'string' ? har.length : har.size;
+  async #read(har: Blob): Promise<void> {
+    const { size } = har;
     if (size > this.limits.max_file_bytes) return this.#call('refuse', { size });
-    const text = typeof har === 'string' ? har.replace(/^\ufeff/, '') : await har.text();
     try {
-      await this.#addAll(parseHar(text));
+      await this.#addAll(readHar(har));
     } catch (error) {
       if (!(error instanceof NotHar)) throw error;
-      await this.#call('refuse', { size, head: text.trimStart().slice(0, GLIMPSE), json: error.isJson });
+      const start = await har.slice(0, 1 << 16).text();
+      await this.#call('refuse', { size, head: start.trimStart().slice(0, GLIMPSE), json: error.isJson });
     }
   }
 }
