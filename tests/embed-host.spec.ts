@@ -86,6 +86,7 @@ test('a Persian page at 360 px gets its own sentences and digits, with time and 
   await expect(figure.locator('.heading strong').last()).toHaveText('\u2068Fixed window\u2069');
   await expect(figure.getByRole('button', { name: 'ارسال' })).toHaveCSS('direction', 'rtl');
   await expect(figure.locator('rs-chart svg').first()).toHaveCSS('direction', 'ltr');
+  await expect(figure.locator('.sentences').first()).toHaveCSS('direction', 'rtl');
   await expect(figure.locator('.scrub')).toHaveCSS('direction', 'ltr');
   await figure.getByRole('application').first().press('ArrowRight');
   await expect(figure.locator('dt code').first()).toHaveCSS('direction', 'ltr');
@@ -95,6 +96,12 @@ test('a Persian page at 360 px gets its own sentences and digits, with time and 
 
   await page.locator('html').evaluate((root) => root.setAttribute('lang', 'not a language'));
   await expect(figure.locator('.sentences').first()).toContainText(/[0-9]+ از [0-9]+/);
+});
+
+test('sentences left in English run left to right on a right-to-left page', async ({ page, open }) => {
+  await open(preset, { root: 'lang="fa" dir="rtl"' });
+  await expectLive(page.locator('rate-scope'));
+  await expect(page.locator('.sentences').first()).toHaveCSS('direction', 'ltr');
 });
 
 test("a count takes the plural form of the page's language", async ({ page, open }) => {

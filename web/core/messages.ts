@@ -50,6 +50,10 @@ export class Voice {
     return code in this.overrides || code in catalogue ? this.label(code, params) : message;
   }
 
+  translates({ code }: Message): boolean {
+    return code in this.overrides;
+  }
+
   label(code: string, params: Params = {}): string {
     const template = this.overrides[code] ?? catalogue[code] ?? code;
     // English left in a right-to-left page would be scrambled, above all around a duration in the page's script.

@@ -161,12 +161,13 @@ export class Player extends LitElement {
   #panel(figure: Figure, panel: Panel, server: number): TemplateResult {
     const { voice, selection } = this;
     const { summary, sentences, advice } = panel.result;
+    const said = [...sentences, ...(this.#has('advice') ? advice : [])];
+    // Several English sentences that wrap in a right-to-left paragraph read out of order.
+    const direction = said.some((text) => voice.translates(text)) ? nothing : 'ltr';
     const words = (): TemplateResult => html`<div class="heading">
         <strong>${voice.say(panel.title)}</strong><output>${panel.hand && voice.say(panel.hand)}</output>
       </div>
-      <p class="sentences">
-        ${[...sentences, ...(this.#has('advice') ? advice : [])].map((text) => html`<span>${voice.say(text)} </span>`)}
-      </p>`;
+      <p class="sentences" dir=${direction}>${said.map((text) => html`<span>${voice.say(text)} </span>`)}</p>`;
     return html`<div data-server=${panel.result.server} data-refused=${summary.refused} data-lost=${summary.lost}>
       ${guard([panel, voice, this.controls], words)}
       <rs-chart
