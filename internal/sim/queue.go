@@ -29,6 +29,16 @@ func (e event) before(other event) bool {
 	return e.at < other.at || e.at == other.at && e.order < other.order
 }
 
+// lead is 1 if e comes before other, or else 0. Which of two siblings is first cannot be predicted,
+// so the sign of their difference is cheaper than a branch.
+func (e event) lead(other event) int {
+	gap := uint64(e.at - other.at)
+	if gap == 0 {
+		gap = e.order - other.order
+	}
+	return int(gap >> 63)
+}
+
 // queue is a binary heap. container/heap is four times slower in WebAssembly.
 type queue []event
 
@@ -48,9 +58,8 @@ func (q *queue) pop() event {
 	first, last := heap[0], heap[size]
 	i := 0
 	for child := 1; child < size; child = 2*i + 1 {
-		if child+1 < size && heap[child+1].before(heap[child]) {
-			child++
-		}
+		// The last event still lies at heap[size], so a lone child has a neighbour to compare with.
+		child += heap[child+1].lead(heap[child])
 		if !heap[child].before(last) {
 			break
 		}
