@@ -21,22 +21,43 @@ const overloaded = (jobs: number) => ({
   ],
 });
 
-/** The median of several runs, after one that lets the browser's optimising compiler finish. */
-async function timed(rounds: number, run: () => Promise<{ time: number; counts: Record<string, number> }>) {
-  const { counts } = await run();
-  const samples = [];
-  for (let round = 0; round < rounds; round++) samples.push((await run()).time);
-  return { time: median(samples), counts };
+type Work = () => Promise<{ time: number; counts: Record<string, number> }>;
+
+/**
+ * The median time of each work, after one round that lets the browser's optimising compiler finish.
+ * They take turns, so that a slow spell of the machine falls on all alike.
+ */
+async function timedInTurn(rounds: number, ...works: Work[]) {
+  const samples = works.map(() => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, work] of works.entries()) samples[index].push(await work());
+  }
+  return samples.map(([first, ...rest]) => ({ time: median(rest.map(({ time }) => time)), counts: first.counts }));
 }
 
-const timeCore = (page: Page, scenario: object, rounds = 5) =>
-  timed(rounds, () =>
+const inCore =
+  (page: Page, scenario: object): Work =>
+  () =>
     page.evaluate((scenario) => {
       const start = performance.now();
       const { summary } = callCore('simulate', { scenario }).result.runs[0];
       return { time: performance.now() - start, counts: summary };
-    }, scenario),
-  );
+    }, scenario);
+
+const inPlainScript =
+  (page: Page, lazyArrivals: boolean): Work =>
+  () =>
+    page.evaluate(
+      async ([model, lazyArrivals]) => {
+        const { simulatePlainly, drawsFor } = await import(`${location.origin}/plain-model.js`);
+        // Seed 1, first client, first member, jitter stream.
+        window.draws ??= drawsFor([1, 0, 0, 2], 2e6);
+        const start = performance.now();
+        const { attempts, lost, succeeded } = simulatePlainly(model, window.draws, lazyArrivals);
+        return { time: performance.now() - start, counts: { attempts, lost, succeeded } };
+      },
+      [model, lazyArrivals] as const,
+    );
 
 test('one native decision', () => {
   const output = execFileSync('go', ['test', '-run=^$', '-bench=.', '-benchmem', '-count=5', './internal/limiter'], {
@@ -60,21 +81,14 @@ test('one native decision', () => {
 test('a million jobs, and ten million', async ({ page }) => {
   await exposeCore(page);
   await page.route('**/plain-model.js', (route) => route.fulfill({ path: 'tests/bench/plain-model.js' }));
-  const ours = await timeCore(page, overloaded(1e6));
-  for (const lazyArrivals of [false, true]) {
-    const peer = await timed(5, () =>
-      page.evaluate(
-        async ([model, lazyArrivals]) => {
-          const { simulatePlainly, drawsFor } = await import(`${location.origin}/plain-model.js`);
-          // Seed 1, first client, first member, jitter stream.
-          window.draws ??= drawsFor([1, 0, 0, 2], 2e6);
-          const start = performance.now();
-          const { attempts, lost, succeeded } = simulatePlainly(model, window.draws, lazyArrivals);
-          return { time: performance.now() - start, counts: { attempts, lost, succeeded } };
-        },
-        [model, lazyArrivals] as const,
-      ),
-    );
+  const [ours, plain, tuned] = await timedInTurn(
+    9,
+    inCore(page, overloaded(1e6)),
+    inPlainScript(page, false),
+    inPlainScript(page, true),
+  );
+  for (const peer of [plain, tuned]) {
+    const lazyArrivals = peer === tuned;
     expect(ours.counts).toMatchObject(peer.counts);
     report(
       `1 million jobs (${ours.counts.attempts} attempts) in Chromium`,
@@ -84,7 +98,7 @@ test('a million jobs, and ten million', async ({ page }) => {
       lazyArrivals ? undefined : peer.time >= 1.5 * ours.time,
     );
   }
-  const large = await timeCore(page, overloaded(1e7), 3);
+  const [large] = await timedInTurn(3, inCore(page, overloaded(1e7)));
   const megabytes = (await page.evaluate(() => coreMemory())) / 1e6;
   report(
     '10 million jobs',
@@ -111,11 +125,8 @@ test('a month of tiered-api', async ({ page }) => {
       },
     ],
   });
-  const [day, month, quietMonth] = [
-    await timeCore(page, fleet(1, 9)),
-    await timeCore(page, fleet(30, 9)),
-    await timeCore(page, fleet(30, 0.3)),
-  ];
+  const fleets = [fleet(1, 9), fleet(30, 9), fleet(30, 0.3)];
+  const [day, month, quietMonth] = await timedInTurn(5, ...fleets.map((scenario) => inCore(page, scenario)));
   const describe = ({ time, counts }) => `${ms(time)} for ${counts.attempts} attempts`;
   const [timeRatio, attemptRatio] = [month.time / day.time, month.counts.attempts / day.counts.attempts];
   report(
