@@ -38,6 +38,20 @@ var phrases = []struct {
 	{Transient, false, "internal error|internal server error|timed out|timeout"},
 }
 
+// foreignPeriods name a limit's period in languages other than English. They are matched as phrases are.
+var foreignPeriods = []struct {
+	seconds float64
+	any     string
+}{
+	{1, "al secondo|por segundo|par seconde|pro sekunde|per detik|mỗi giây|в секунду|در ثانیه|في الثانية|每秒|毎秒|초당"},
+	{minute, "al minuto|por minuto|par minute|pro minute|per menit|mỗi phút|в минуту|در دقیقه|في الدقيقة|每分钟|毎分|분당"},
+	{Hour, "all ora|por hora|par heure|pro stunde|per jam|mỗi giờ|в час|در ساعت|في الساعة|每小时|毎時|시간당"},
+	{Day, "giornalier*|al giorno|diario|diaria|diário|diária|por día|al día|por dia|quotidien*|journalier*|journalière|par jour|täglich*|tageslimit|tageskontingent|pro tag|" +
+		"harian|per hari|günlük|hàng ngày|hằng ngày|mỗi ngày|дневн*|суточн*|в день|в сутки|روزانه*|در روز|اليومي*|في اليوم|每日|每天|今日|本日の|일일"},
+	{month, "mensile|al mese|mensual|mensal|por mes|al mes|por mês|mensuel*|par mois|monatlich*|monatslimit|pro monat|" +
+		"bulanan|aylık|hàng tháng|hằng tháng|mỗi tháng|месячн*|в месяц|ماهانه*|الشهري*|每月|本月|今月|월간"},
+}
+
 // refusalWords say that a limit was met, not merely mentioned.
 const refusalWords = "exceeds exceeded exceeding reached reach hit hitting exhausted limited over out many much spent surpassed violation violated depleted used triggered maximum max only"
 

@@ -39,6 +39,9 @@ func parseWording(text string, isCode bool) *wording {
 		}
 	}
 	w := &wording{words: words, joined: " " + strings.Join(words, " ") + " ", period: periodIn(words, isCode)}
+	if w.period == 0 {
+		w.period = foreignPeriodIn(w.joined)
+	}
 	refuses := hasAny(words, refusalWords) && !hasAny(words, "must invalid") || strings.Contains(w.joined, "limit error ")
 	for i, needles := range phraseNeedles() {
 		for _, needle := range needles {
@@ -112,22 +115,46 @@ func withoutLinks(text string, isCode bool) string {
 	return strings.Join(fields, " ")
 }
 
-// phraseNeedles holds each row of phrases as strings to look for in words joined and padded by spaces.
+// needlesOf turns a row's phrases into strings to look for in words joined and padded by spaces.
+func needlesOf(row string) []string {
+	needles := strings.Split(row, "|")
+	for i, phrase := range needles {
+		if stem, isStem := strings.CutSuffix(phrase, "*"); isStem {
+			needles[i] = " " + stem
+		} else if phrase[0] < 0xe0 {
+			// Chinese, which starts above that byte, has no spaces.
+			needles[i] = " " + phrase + " "
+		}
+	}
+	return needles
+}
+
 var phraseNeedles = sync.OnceValue(func() (rows [][]string) {
 	for _, row := range phrases {
-		needles := strings.Split(row.any, "|")
-		for i, phrase := range needles {
-			if stem, isStem := strings.CutSuffix(phrase, "*"); isStem {
-				needles[i] = " " + stem
-			} else if phrase[0] < 0xe0 {
-				// Chinese, which starts above that byte, has no spaces.
-				needles[i] = " " + phrase + " "
-			}
-		}
-		rows = append(rows, needles)
+		rows = append(rows, needlesOf(row.any))
 	}
 	return rows
 })
+
+var foreignPeriodNeedles = sync.OnceValue(func() (rows [][]string) {
+	for _, row := range foreignPeriods {
+		rows = append(rows, needlesOf(row.any))
+	}
+	return rows
+})
+
+// foreignPeriodIn finds the first period that joined words name in a language other than English.
+func foreignPeriodIn(joined string) (seconds float64) {
+	first := len(joined)
+	for i, needles := range foreignPeriodNeedles() {
+		for _, needle := range needles {
+			if at := strings.Index(joined, needle); at >= 0 && at < first {
+				first, seconds = at, foreignPeriods[i].seconds
+			}
+		}
+	}
+	return seconds
+}
 
 // periodIn finds the first period that words name: "per day", "every 15 minutes", "hourly", "100 calls in 10 s".
 // In a code a unit alone is enough, as in "minute" or "HighCostGet30Min".
