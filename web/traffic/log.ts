@@ -38,7 +38,7 @@ export class TrafficLog {
   }
 
   /** A new log of a HAR file's requests. If the file is refused, other logs are left as they were. */
-  static async fromHar(core: Core, har: Blob | string): Promise<TrafficLog> {
+  static async fromHar(core: Core, har: BlobPart): Promise<TrafficLog> {
     const log = new TrafficLog(core, await core.call<Opened>('traffic.open', { live: false }));
     try {
       await log.#read(new Blob([har]));
