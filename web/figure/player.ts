@@ -158,18 +158,22 @@ export class Player extends LitElement {
     </p>`;
   }
 
-  #panel(figure: Figure, panel: Panel, server: number): TemplateResult {
-    const { voice, selection } = this;
-    const { summary, sentences, advice } = panel.result;
-    const said = [...sentences, ...(this.#has('advice') ? advice : [])];
+  #words({ title, hand, result }: Panel): TemplateResult {
+    const { voice } = this;
+    const said = [...result.sentences, ...(this.#has('advice') ? result.advice : [])];
     // Several English sentences that wrap in a right-to-left paragraph read out of order.
     const direction = said.some((text) => voice.translates(text)) ? nothing : 'ltr';
-    const words = (): TemplateResult => html`<div class="heading">
-        <strong>${voice.say(panel.title)}</strong><output>${panel.hand && voice.say(panel.hand)}</output>
+    return html`<div class="heading">
+        <strong>${voice.say(title)}</strong><output>${hand && voice.say(hand)}</output>
       </div>
       <p class="sentences" dir=${direction}>${said.map((text) => html`<span>${voice.say(text)} </span>`)}</p>`;
+  }
+
+  #panel(figure: Figure, panel: Panel, server: number): TemplateResult {
+    const { voice, selection } = this;
+    const { summary } = panel.result;
     return html`<div data-server=${panel.result.server} data-refused=${summary.refused} data-lost=${summary.lost}>
-      ${guard([panel, voice, this.controls], words)}
+      ${guard([panel, voice, this.controls], () => this.#words(panel))}
       <rs-chart
         .figure=${figure}
         .panel=${panel}
