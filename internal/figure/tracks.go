@@ -54,6 +54,7 @@ func (p *painter) paintTracks() {
 		ends := p.boundaries(t)
 		for _, end := range ends {
 			lines.line(p.x(end), top, p.x(end), p.bottom)
+			// Boundaries that lie close together would hide the requests.
 			if i == 0 && len(ends) <= len(p.bins)/16 {
 				lines.line(p.x(end), laneTop, p.x(end), laneBottom)
 			}

@@ -1,5 +1,5 @@
 // Reads a HAR file's entries a piece at a time, so that the core works on one piece while the next is
-// read and parsed, and neither the whole text nor its tree is ever in memory.
+// read and parsed. Only a file that cannot be split is held in memory whole.
 import { fields } from './har.ts';
 
 const PIECE_LENGTH = 1 << 19;
