@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ratescope/internal/presets"
-	"ratescope/playground/hosting"
+	"ratescope/internal/serve"
 )
 
 func init() { commands = append(commands, newMock) }
@@ -45,7 +45,7 @@ type mockOptions struct {
 	serverFlags
 	server, upstream, har string
 	failOn, rates         []string
-	guard                 hosting.Guard
+	guard                 serve.Guard
 }
 
 func newMock() *cobra.Command {

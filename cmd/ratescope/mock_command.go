@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ratescope/internal/message"
+	"ratescope/internal/serve"
 	"ratescope/internal/traffic"
 	"ratescope/internal/traffic/record"
-	"ratescope/playground/hosting"
 )
 
 // sdkVariables point a vendor's SDK at the mock of its dialect, so that a forgotten base URL spends no real credit.
@@ -54,11 +54,11 @@ func (o *mockOptions) test(cmd *cobra.Command, m mocked, listener net.Listener, 
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer signal.Stop(signals)
 
-	rec := hosting.NewRecord(traffic.Live, func(int, *record.Exchange) {})
+	rec := serve.NewRecord(traffic.Live, func(int, *record.Exchange) {})
 	serving, stop := context.WithCancel(cmd.Context())
 	defer stop()
 	served := make(chan error, 1)
-	go func() { served <- hosting.Serve(serving, listener, o.handler(m, rec, roundTrip), hosting.Patience) }()
+	go func() { served <- serve.Serve(serving, listener, o.handler(m, rec, roundTrip), serve.Patience) }()
 	fmt.Fprintln(cmd.ErrOrStderr(), printable(m.describe(originOf(listener))))
 
 	child := exec.Command(command[0], command[1:]...)

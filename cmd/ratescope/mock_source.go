@@ -13,19 +13,19 @@ import (
 	"ratescope/internal/mock"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/presets"
-	"ratescope/playground/hosting"
+	"ratescope/internal/serve"
 )
 
 // mocked is what answers: an API, an upstream, or the one in front of the other.
 type mocked struct {
 	api      *mock.API
 	servers  int
-	upstream *hosting.Upstream
+	upstream *serve.Upstream
 }
 
 func (o *mockOptions) read(cmd *cobra.Command, source string) (m mocked, err error) {
 	if cmd.Flags().Changed("upstream") {
-		if m.upstream, err = hosting.NewUpstream(o.upstream, o.guard); err != nil || source == "" && o.rates == nil {
+		if m.upstream, err = serve.NewUpstream(o.upstream, o.guard); err != nil || source == "" && o.rates == nil {
 			return m, err
 		}
 	}
@@ -51,16 +51,16 @@ func (m mocked) leadsTo(listener net.Listener) bool {
 		return false
 	}
 	target, own := m.upstream.Target(), listener.Addr().(*net.TCPAddr)
-	isLocal := hosting.IsLoopback(target.Hostname()) && (own.IP.IsLoopback() || own.IP.IsUnspecified())
+	isLocal := serve.IsLoopback(target.Hostname()) && (own.IP.IsLoopback() || own.IP.IsUnspecified())
 	return target.Host == own.String() || isLocal && target.Port() == fmt.Sprint(own.Port)
 }
 
-func (o *mockOptions) handler(m mocked, rec *hosting.Record, refusalTime time.Duration) http.Handler {
+func (o *mockOptions) handler(m mocked, rec *serve.Record, refusalTime time.Duration) http.Handler {
 	var answers http.Handler = m.upstream
 	if m.api != nil {
-		answers = hosting.Mock{API: m.api, Bounds: o.bounds, Upstream: m.upstream, RefusalTime: refusalTime}.Handler()
+		answers = serve.Mock{API: m.api, Bounds: o.bounds, Upstream: m.upstream, RefusalTime: refusalTime}.Handler()
 	}
-	return hosting.Recording(rec, o.guard, o.bounds.BodyBytes, answers)
+	return serve.Recording(rec, o.guard, o.bounds.BodyBytes, answers)
 }
 
 func (m mocked) describe(origin string) string {

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"ratescope/internal/message"
+	"ratescope/internal/serve"
 	"ratescope/internal/traffic/audit"
 	"ratescope/internal/traffic/inspect"
-	"ratescope/playground/hosting"
 )
 
 // testFaults are what fails a command's run, unless --fail-on says otherwise.
@@ -41,7 +41,7 @@ type verdict struct {
 }
 
 // judge audits a record. If the client is known to have ended, a job without a further try is lost.
-func judge(rec *hosting.Record, ended bool, failOn []string) (v verdict) {
+func judge(rec *serve.Record, ended bool, failOn []string) (v verdict) {
 	exchanges, dropped := rec.Exchanges()
 	capture, undelivered := inspect.NewFile(), 0
 	capture.LastID = dropped.Requests
@@ -120,7 +120,7 @@ func openHAR(path string) (harFile, error) {
 	return harFile{file}, nil
 }
 
-func (h harFile) write(rec *hosting.Record) error {
+func (h harFile) write(rec *serve.Record) error {
 	if h.file == nil {
 		return nil
 	}

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"ratescope/internal/mock"
+	"ratescope/internal/serve"
 	"ratescope/internal/traffic"
 	"ratescope/internal/traffic/record"
-	"ratescope/playground/hosting"
 )
 
 // faultsOf sends lines such as "GET /a" to a mock, as a client that then ends.
@@ -24,7 +24,7 @@ func faultsOf(t *testing.T, options mockOptions, lines ...string) (codes []strin
 	if err != nil {
 		t.Fatal(err)
 	}
-	rec := hosting.NewRecord(traffic.Live, func(int, *record.Exchange) {})
+	rec := serve.NewRecord(traffic.Live, func(int, *record.Exchange) {})
 	handler := options.handler(served, rec, 0)
 	for _, line := range lines {
 		method, target, _ := strings.Cut(line, " ")

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ratescope/internal/serve"
 	"ratescope/internal/traffic"
 	"ratescope/internal/traffic/record"
-	"ratescope/playground/hosting"
 )
 
 // watch serves until interrupted, with a line for each request, and then gives the audit.
@@ -30,9 +30,9 @@ func (o *mockOptions) watch(cmd *cobra.Command, m mocked, listener net.Listener)
 
 	out := newPrinter(cmd)
 	defer out.finish()
-	rec := hosting.NewRecord(traffic.Live, func(number int, x *record.Exchange) { out.offer(requestLine(number, x)) })
+	rec := serve.NewRecord(traffic.Live, func(number int, x *record.Exchange) { out.offer(requestLine(number, x)) })
 	origin := originOf(listener)
-	if err := serve(cmd, listener, o.handler(m, rec, 0), m.describe(origin)+m.hints(origin)); err != nil {
+	if err := serveUntilInterrupted(cmd, listener, o.handler(m, rec, 0), m.describe(origin)+m.hints(origin)); err != nil {
 		return err
 	}
 	saved := file.write(rec)

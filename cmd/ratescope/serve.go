@@ -3,14 +3,18 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 
 	"github.com/spf13/cobra"
 
 	"ratescope/internal/mock"
-	"ratescope/playground/hosting"
+	"ratescope/internal/serve"
 )
+
+// builtSite is the playground. It is nil unless build.sh made this binary.
+var builtSite fs.FS
 
 func init() { commands = append(commands, newServe) }
 
@@ -21,7 +25,7 @@ func newServe() *cobra.Command {
 		Short: "Serve the playground, with each preset as a mock API",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if hosting.Site == nil {
+			if builtSite == nil {
 				return errors.New("this binary has no site inside; run ./build.sh and use dist/ratescope")
 			}
 			listener, err := flags.listen(cmd)
@@ -29,8 +33,8 @@ func newServe() *cobra.Command {
 				return err
 			}
 			defer listener.Close()
-			handler := hosting.PlaygroundHandler(hosting.SiteHandler(hosting.Site), flags.bounds)
-			return serve(cmd, listener, handler, fmt.Sprintf("Playground: %s/\nMock APIs:  %[1]s%s\n", originOf(listener), hosting.MockPath))
+			handler := serve.PlaygroundHandler(serve.SiteHandler(builtSite), flags.bounds)
+			return serveUntilInterrupted(cmd, listener, handler, fmt.Sprintf("Playground: %s/\nMock APIs:  %[1]s%s\n", originOf(listener), serve.MockPath))
 		},
 	}
 	flags.addTo(cmd, "127.0.0.1:8429")
@@ -65,12 +69,12 @@ func (f *serverFlags) listen(cmd *cobra.Command) (net.Listener, error) {
 
 func originOf(listener net.Listener) string { return "http://" + listener.Addr().String() }
 
-// serve prints the banner, and returns when interrupted.
-func serve(cmd *cobra.Command, listener net.Listener, handler http.Handler, banner string) error {
+// serveUntilInterrupted prints the banner, and returns when interrupted.
+func serveUntilInterrupted(cmd *cobra.Command, listener net.Listener, handler http.Handler, banner string) error {
 	interrupted, stop := untilInterrupted(cmd)
 	defer stop()
 	if err := printText(cmd, banner); err != nil {
 		return err
 	}
-	return hosting.Serve(interrupted, listener, handler, hosting.Patience)
+	return serve.Serve(interrupted, listener, handler, serve.Patience)
 }

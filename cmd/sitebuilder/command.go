@@ -7,7 +7,7 @@ import (
 
 // buildCommand copies the site to where go:embed can reach it, and builds the command with it inside.
 func buildCommand(*build) error {
-	const embedded = "playground/hosting/site"
+	const embedded = "cmd/ratescope/site"
 	if err := os.RemoveAll(embedded); err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ func init() { packageSteps = append(packageSteps, buildWorker) }
 
 // buildWorker writes a folder in which `wrangler deploy` needs nothing else.
 func buildWorker(b *build) error {
-	const source, target = "playground/hosting/worker", distDir + "/worker"
+	const source, target = "playground/worker", distDir + "/worker"
 	if err := os.CopyFS(filepath.Join(target, "site"), os.DirFS(siteDir)); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package hosting
+package serve
 
 import (
 	"context"

@@ -1,6 +1,6 @@
 //go:build site
 
-package hosting
+package main
 
 import (
 	"embed"
@@ -10,4 +10,4 @@ import (
 //go:embed site
 var siteFiles embed.FS
 
-func init() { Site, _ = fs.Sub(siteFiles, "site") }
+func init() { builtSite, _ = fs.Sub(siteFiles, "site") }

@@ -1,5 +1,5 @@
-import type { Request as MockRequest, Reply } from '../../../web/core/generated/mock.ts';
-import { Runtime } from '../../../web/core/runtime.ts';
+import type { Request as MockRequest, Reply } from '../../web/core/generated/mock.ts';
+import { Runtime } from '../../web/core/runtime.ts';
 import wasm from './core.wasm';
 
 export type { MockRequest, Reply };

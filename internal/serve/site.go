@@ -1,5 +1,5 @@
-// Package hosting serves the playground and the mock API from the command.
-package hosting
+// Package serve serves the playground and the mock API from the command.
+package serve
 
 import (
 	"io/fs"
@@ -8,9 +8,6 @@ import (
 	"path"
 	"strings"
 )
-
-// Site is the built playground. It is nil unless build.sh made this binary.
-var Site fs.FS
 
 var precompressed = []struct{ encoding, suffix string }{{"br", ".br"}, {"gzip", ".gz"}}
 
