@@ -183,7 +183,7 @@ func posterModule(drawings map[string][]figure.Figure, name string) (string, err
 	for _, drawn := range drawings[preset] {
 		posters = append(posters, drawn.PosterIn(voice))
 	}
-	scene, sceneErr := minifiedFile("web/figure/scene.css")
+	scene, sceneErr := minifiedFile("internal/figure/svg/scene.css")
 	return fmt.Sprintf("export default %s; export const sceneCss = %s", literal(posters), literal(scene)), errors.Join(err, sceneErr)
 }
 
@@ -201,7 +201,7 @@ func builtInModule(drawings map[string][]figure.Figure) (string, error) {
 	for _, code := range []string{"embed.loading", "embed.no_script"} {
 		labels[code] = message.Catalogue()[code]
 	}
-	theme, err := minifiedFile("web/theme.css")
+	theme, err := minifiedFile("internal/figure/svg/theme.css")
 	fmt.Fprintf(&source, "}, labels = %s, themeCss = %s", literal(labels), literal(theme))
 	return source.String(), err
 }

@@ -28,7 +28,7 @@ func init() {
 
 // assembleExtension adds the extension's pages to a copy of the site, so that a replay needs no network.
 func assembleExtension(b *build) error {
-	stylesheet, err := writeStylesheet("panel", "web/theme.css", "web/controls.css", "extension/panel.css")
+	stylesheet, err := writeStylesheet("panel", "internal/figure/svg/theme.css", "web/controls.css", "extension/panel.css")
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ func renderPages(b *build) error {
 		return err
 	}
 	shell := templates.Page{SharedScript: b.bundles[shellEntry]}
-	shell.Stylesheet, err = writeStylesheet("site", "web/theme.css", "web/controls.css", "playground/site.css")
+	shell.Stylesheet, err = writeStylesheet("site", "internal/figure/svg/theme.css", "web/controls.css", "playground/site.css")
 	if err != nil {
 		return err
 	}

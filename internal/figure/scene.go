@@ -9,7 +9,7 @@ import (
 	"ratescope/internal/model/scenario"
 )
 
-// Scene is a drawing in pixels. web/figure/scene.css styles its classes.
+// Scene is a drawing in pixels. svg/scene.css styles its classes.
 type Scene struct {
 	Width  int     `json:"width"`
 	Height int     `json:"height"`

@@ -10,7 +10,7 @@ import (
 // labelGap is the least room between two labels on one line.
 const labelGap = 6
 
-// fontSizes follow web/figure/scene.css. Bold letters are a tenth wider.
+// fontSizes follow svg/scene.css. Bold letters are a tenth wider.
 var fontSizes = map[string]float64{"title": 15 * 1.1, "sentence": 13, "peak": 12 * 1.1, "binding": 11 * 1.1, "note": 11}
 
 // textWidth is generous, since a file cannot know its reader's font. The class's first word picks the size.

@@ -1,7 +1,7 @@
 import { type CSSResult, type SVGTemplateResult, svg, unsafeCSS } from 'lit';
+import sceneCss from '../../internal/figure/svg/scene.css';
 import type { Shape } from '../core/generated/figure.ts';
 import type { PlacedLabel } from './labels.ts';
-import sceneCss from './scene.css';
 
 export const sceneStyles: CSSResult = unsafeCSS(sceneCss);
 

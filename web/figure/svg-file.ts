@@ -1,7 +1,7 @@
 import { html, render, type SVGTemplateResult, svg } from 'lit';
+import sceneCss from '../../internal/figure/svg/scene.css';
+import theme from '../../internal/figure/svg/theme.css';
 import type { Poster, Scene } from '../core/generated/figure.ts';
-import theme from '../theme.css';
-import sceneCss from './scene.css';
 import { drawScene } from './scene.ts';
 
 const schemes = ':root{color-scheme:light dark}#light:target{color-scheme:light}#dark:target{color-scheme:dark}';

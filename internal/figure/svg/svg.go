@@ -2,13 +2,21 @@
 package svg
 
 import (
+	_ "embed"
 	"fmt"
 	"html"
 	"strings"
 	"unicode"
 
 	"ratescope/internal/figure"
-	"ratescope/web"
+)
+
+// The pages use these same stylesheets, so a file looks like the live figure.
+var (
+	//go:embed theme.css
+	themeCSS string
+	//go:embed scene.css
+	sceneCSS string
 )
 
 const schemes = ":root{color-scheme:light dark}#light:target{color-scheme:light}#dark:target{color-scheme:dark}"
@@ -19,7 +27,7 @@ func File(poster figure.Poster) string {
 	fmt.Fprintf(&file, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %[1]d %[2]d" width="%[1]d" height="%[2]d"`,
 		poster.Width, poster.Height)
 	fmt.Fprintf(&file, ` role="img" aria-label="%s">`, text(poster.Description))
-	fmt.Fprintf(&file, `<style>%s%s</style><g id="light"><g id="dark">`, schemes, strings.Join(strings.Fields(web.FigureCSS()), " "))
+	fmt.Fprintf(&file, `<style>%s%s</style><g id="light"><g id="dark">`, schemes, strings.Join(strings.Fields(themeCSS+sceneCSS), " "))
 	fmt.Fprintf(&file, `<path class="backdrop" d="M0 0H%dV%dH0z"></path>`, poster.Width, poster.Height)
 	for _, part := range poster.Parts {
 		fmt.Fprintf(&file, `<g transform="translate(%d %d)">`, part.X, part.Y)

@@ -119,7 +119,7 @@ export type Row = {
   least: number[];
 };
 
-/** Scene is a drawing in pixels. web/figure/scene.css styles its classes. */
+/** Scene is a drawing in pixels. svg/scene.css styles its classes. */
 export type Scene = {
   width: number;
   height: number;
