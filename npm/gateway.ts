@@ -1,5 +1,6 @@
 import type { Core, Input } from '../web/core/calls.ts';
-import type { Exported, Imported } from '../web/core/generated/gateway.ts';
+import type { Exported } from '../web/core/generated/export.ts';
+import type { Imported } from '../web/core/generated/gateway.ts';
 import type { Message } from '../web/core/generated/message.ts';
 import type { Scenario } from '../web/core/generated/scenario.ts';
 import { type Contents, textOf } from './contents.ts';

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ratescope/internal/gateway"
+	"ratescope/internal/export"
 	"ratescope/internal/message"
 	"ratescope/internal/message/locale"
 )
@@ -18,7 +18,7 @@ func init() { commands = append(commands, newExport) }
 
 func newExport() *cobra.Command {
 	var target string
-	var options gateway.ExportOptions
+	var options export.Options
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "export --to TARGET FILE|PRESET",
@@ -31,13 +31,13 @@ func newExport() *cobra.Command {
 		ValidArgsFunction: completePresets,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if target == "" {
-				return fmt.Errorf("--to needs one of: %s", strings.Join(gateway.TargetNames(), ", "))
+				return fmt.Errorf("--to needs one of: %s", strings.Join(export.TargetNames(), ", "))
 			}
 			s, _, err := readScenario(cmd, args[0])
 			if err != nil {
 				return err
 			}
-			exported, err := gateway.Export(target, s, options)
+			exported, err := export.Export(target, s, options)
 			if err != nil {
 				return err
 			}
@@ -59,17 +59,17 @@ func newExport() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&target, "to", "", "one of "+strings.Join(gateway.TargetNames(), ", "))
+	cmd.Flags().StringVar(&target, "to", "", "one of "+strings.Join(export.TargetNames(), ", "))
 	cmd.Flags().StringVar(&options.Server, "server", "", "the scenario's server to write, by name or number (default the first)")
 	cmd.Flags().StringVar(&options.KeyHeader, "key-header", "", "the header that carries a caller's key (default Authorization)")
 	cmd.Flags().StringVar(&options.Lang, "lang", "", "the language of documentation: "+strings.Join(locale.Tags(), ", ")+" (default en)")
 	cmd.Flags().StringVar(&options.Image, "image", "", "write a page's image to this SVG file, instead of holding it in the page")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the file and how it differs as one JSON object")
-	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions(gateway.TargetNames(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions(export.TargetNames(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
-func checkPageOptions(target gateway.Target, options gateway.ExportOptions) error {
+func checkPageOptions(target export.Target, options export.Options) error {
 	switch {
 	case options.Lang != "" && target.Languages == nil:
 		return errors.New("--lang needs --to markdown or --to openapi")
@@ -81,7 +81,7 @@ func checkPageOptions(target gateway.Target, options gateway.ExportOptions) erro
 	return nil
 }
 
-func describeExport(exported *gateway.Exported, options gateway.ExportOptions) string {
+func describeExport(exported *export.Exported, options export.Options) string {
 	var text strings.Builder
 	if exported.Difference != nil {
 		fmt.Fprintf(&text, "\n%s\n", exported.Difference.Says.Text)

@@ -11,6 +11,7 @@ import (
 	"ratescope/internal/gateway"
 	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
+	"ratescope/internal/open"
 	"ratescope/internal/presets"
 )
 
@@ -28,7 +29,7 @@ func readScenario(cmd *cobra.Command, source string) (scenario.Scenario, []messa
 			return scenario.Scenario{}, nil, err
 		}
 	}
-	opened, err := gateway.Open(text, gateway.ImportOptions{Include: includesOf(cmd, source)})
+	opened, err := open.Text(text, gateway.ImportOptions{Include: includesOf(cmd, source)})
 	for _, warning := range opened.Warnings {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", printable(warning.Text))
 	}

@@ -28,7 +28,7 @@ func generate(root string, all, small []call.Signature) (map[string]string, erro
 	}
 	files := map[string]string{}
 	for name, body := range bodies {
-		files[name+".ts"] = banner + g.imports(body) + body
+		files[name+".ts"] = banner + reservedName.ReplaceAllString(g.imports(body)+body, "export_${1}")
 	}
 	return files, errors.Join(g.faults...)
 }
@@ -85,6 +85,8 @@ func (g *generator) callOutput(signature call.Signature) string {
 
 var (
 	commentOrWord = regexp.MustCompile(`(?s)/\*\*.*?\*/|'[^']*'`)
+	// reservedName finds the package export, whose name TypeScript keeps for itself.
+	reservedName  = regexp.MustCompile(`\bexport( from |\.[A-Z])`)
 	qualifiedName = regexp.MustCompile(`\b([a-z]\w*)\.([A-Z]\w*)`)
 )
 

@@ -24,13 +24,13 @@ func explain(site *config.Site) (notes []config.Note) {
 	for _, use := range site.Uses {
 		says := terms(&use.Limit)
 		if use.Limit.Limit != config.Uncapped && !answersAlike {
-			says = then(says, "gateway.refusal", "answer", answerPhrase(use.Answer))
+			says = config.Then(says, "gateway.refusal", "answer", answerPhrase(use.Answer))
 		}
 		if sharesBudget(site, &use) {
-			says = then(says, "gateway.shares", "name", use.Limit.Name)
+			says = config.Then(says, "gateway.shares", "name", use.Limit.Name)
 		}
 		if use.Limit.Exempt != nil {
-			says = then(says, "gateway.exempt", "callers", listed(use.Limit.Exempt))
+			says = config.Then(says, "gateway.exempt", "callers", config.Listed(use.Limit.Exempt))
 		}
 		notes = append(notes, config.Note{Place: use.Place, Says: says})
 	}
@@ -41,10 +41,6 @@ func sharesBudget(site *config.Site, use *config.Use) bool {
 	return slices.ContainsFunc(site.Uses, func(other config.Use) bool {
 		return other.Place != use.Place && canShare(&use.Limit, &other.Limit)
 	})
-}
-
-func then(first message.Message, code string, pairs ...any) message.Message {
-	return message.New("gateway.two_sentences", "first", first, "second", message.New(code, pairs...))
 }
 
 func terms(limit *scenario.Limit) message.Message {
@@ -70,10 +66,10 @@ func terms(limit *scenario.Limit) message.Message {
 		says = say("gateway.spaced", "pace", pace)
 	}
 	if limit.Queue > 0 {
-		says = then(says, "gateway.queue", "queue", limit.Queue, "longest", spacing*float64(limit.Queue))
+		says = config.Then(says, "gateway.queue", "queue", limit.Queue, "longest", spacing*float64(limit.Queue))
 	}
 	if limit.MaxHold > 0 {
-		says = then(says, "gateway.hold", "longest", time.Duration(limit.MaxHold))
+		says = config.Then(says, "gateway.hold", "longest", time.Duration(limit.MaxHold))
 	}
 	return says
 }
@@ -99,7 +95,7 @@ func paths(routes []string) string {
 		}
 		patterns = append(patterns, strings.TrimPrefix(text, "="))
 	}
-	return listed(patterns)
+	return config.Listed(patterns)
 }
 
 func answerPhrase(answer config.Answer) message.Message {

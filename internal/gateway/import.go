@@ -95,14 +95,14 @@ func (f *format) open(text string, options ImportOptions) (*Imported, error) {
 		return nil, noLimit(f, reading)
 	}
 	imported := &Imported{Gateway: f.name, Title: f.title, Sites: siteNames(sites)}
-	chosen, found := pick(imported.Sites, options.Site)
+	chosen, found := config.Pick(imported.Sites, options.Site)
 	if !found {
-		return nil, message.New("gateway.no_such_site", "site", options.Site, "sites", listed(imported.Sites))
+		return nil, message.New("gateway.no_such_site", "site", options.Site, "sites", config.Listed(imported.Sites))
 	}
 	imported.Site = imported.Sites[chosen]
 	if len(sites) > 1 {
 		others := slices.Delete(slices.Clone(imported.Sites), chosen, chosen+1)
-		reading.Unmodelled.Add(config.Place{}, "gateway.other_sites", "site", imported.Site, "others", listed(others))
+		reading.Unmodelled.Add(config.Place{}, "gateway.other_sites", "site", imported.Site, "others", config.Listed(others))
 	}
 	return imported, imported.describe(sites[chosen], &reading.Remarks)
 }
@@ -115,7 +115,7 @@ func blameTemplate(err error, text string) error {
 	if fault.Code != "gateway.at_line" || number > len(lines) || !placeholder.MatchString(lines[number-1]) {
 		return err
 	}
-	return then(fault, "gateway.placeholder")
+	return config.Then(fault, "gateway.placeholder")
 }
 
 var placeholder = regexp.MustCompile(`\$\{[A-Z_]|\{\{|\{%|<%`)
@@ -141,7 +141,7 @@ func noLimit(f *format, reading *config.Reading) error {
 		reasons = append(reasons, site.Unmodelled.List...)
 	}
 	fault := message.New(f.name + ".no_limit")
-	for _, reason := range reasons[:min(len(reasons), maxListed)] {
+	for _, reason := range reasons[:min(len(reasons), config.MaxListed)] {
 		fault = message.New("gateway.fault_and_reason", "fault", fault, "reason", reason.Sentence())
 	}
 	return fault
@@ -157,25 +157,6 @@ func siteNames(sites []*config.Site) (names []string) {
 		names = append(names, name)
 	}
 	return names
-}
-
-// pick finds a name, or a number from 1. Without either it takes the first.
-func pick(names []string, wanted string) (index int, found bool) {
-	wanted = strings.TrimSpace(wanted)
-	if named := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, wanted) }); named >= 0 {
-		return named, true
-	}
-	number, err := strconv.Atoi(cmp.Or(wanted, "1"))
-	return number - 1, err == nil && number >= 1 && number <= len(names)
-}
-
-const maxListed = 8
-
-func listed(names []string) string {
-	if len(names) > maxListed {
-		return strings.Join(names[:maxListed], ", ") + ", …"
-	}
-	return strings.Join(names, ", ")
 }
 
 func (im *Imported) describe(site *config.Site, shared *config.Remarks) error {

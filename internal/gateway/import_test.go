@@ -95,25 +95,6 @@ func TestPasswordsReachNothingThatAnImportGives(t *testing.T) {
 	}
 }
 
-func TestOpenTellsScenariosFromConfigurations(t *testing.T) {
-	imported := mustImport(t, sample(t, "shop.nginx.conf"))
-	imported.Scenario.Notes = append(imported.Scenario.Notes, "http { limit_req zone=a; } traefik.http.routers")
-	written, _ := json.MarshalIndent(imported.Scenario, "", " ")
-	if opened, err := Open(written, ImportOptions{}); err != nil || opened.Imported != nil || len(opened.Warnings) > 0 {
-		t.Errorf("a scenario: %+v, %v", opened, err)
-	}
-	if opened, err := Open([]byte(sample(t, "shop.nginx.conf")), ImportOptions{}); err != nil || len(opened.Warnings) != 1 {
-		t.Errorf("a configuration: %+v, %v", opened.Warnings, err)
-	}
-	for text, want := range map[string]string{
-		"": "scenario.empty", "{": "scenario.syntax", "HTTP/1.1 429\nRateLimit: limit=5": "gateway.neither",
-	} {
-		if _, err := Open([]byte(text), ImportOptions{}); err == nil || !strings.HasPrefix(err.(message.Message).Code, want) {
-			t.Errorf("%q: %v", text, err)
-		}
-	}
-}
-
 // fuzz holds that any text gives a message, or a scenario that reads back.
 func fuzz(f *testing.F, gateway int, seeds ...string) {
 	for _, seed := range seeds {

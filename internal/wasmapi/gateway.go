@@ -1,9 +1,11 @@
 package wasmapi
 
 import (
+	"ratescope/internal/export"
 	"ratescope/internal/gateway"
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/model/scenario"
+	"ratescope/internal/open"
 	"ratescope/internal/wasmapi/call"
 	"ratescope/internal/wasmapi/small"
 )
@@ -16,8 +18,8 @@ type importInput struct {
 
 type exportInput struct {
 	small.ScenarioSource
-	Target  string                `json:"target"`
-	Options gateway.ExportOptions `json:"options,omitzero"`
+	Target  string         `json:"target"`
+	Options export.Options `json:"options,omitzero"`
 }
 
 type gatewayText struct {
@@ -28,14 +30,14 @@ func init() {
 	call.Register("gateway.open", openText)
 	call.Register("gateway.recognise", func(in gatewayText) (string, error) { return gateway.Recognise([]byte(in.Text)), nil })
 	call.Register("gateway.import", func(in importInput) (*gateway.Imported, error) { return gateway.ImportFiles(in.Files, in.Site) })
-	call.Register("gateway.targets", func(call.None) ([]gateway.Target, error) { return gateway.Targets(), nil })
+	call.Register("gateway.targets", func(call.None) ([]export.Target, error) { return export.Targets(), nil })
 	call.Register("gateway.export", small.OnScenario(exportScenario))
 }
 
-func openText(in gatewayText) (gateway.Opened, error) {
-	return gateway.Open([]byte(in.Text), gateway.ImportOptions{})
+func openText(in gatewayText) (open.Opened, error) {
+	return open.Text([]byte(in.Text), gateway.ImportOptions{})
 }
 
-func exportScenario(s scenario.Scenario, in exportInput) (*gateway.Exported, error) {
-	return gateway.Export(in.Target, s, in.Options)
+func exportScenario(s scenario.Scenario, in exportInput) (*export.Exported, error) {
+	return export.Export(in.Target, s, in.Options)
 }

@@ -9,6 +9,7 @@ import (
 	"ratescope/internal/message"
 	"ratescope/internal/mock"
 	"ratescope/internal/model/scenario"
+	"ratescope/internal/open"
 	"ratescope/internal/presets"
 	"ratescope/internal/wasmapi/call"
 )
@@ -93,16 +94,16 @@ func (in pageLimit) open() (page *mock.Page, summary pageLimitSummary, err error
 	return page, summary, nil
 }
 
-func (in pageLimit) read() (opened gateway.Opened, err error) {
+func (in pageLimit) read() (opened open.Opened, err error) {
 	if in.Text != nil {
-		return gateway.Open([]byte(*in.Text), gateway.ImportOptions{})
+		return open.Text([]byte(*in.Text), gateway.ImportOptions{})
 	}
 	if in.Preset != "" {
 		text, err := presets.Text(in.Preset)
 		if err != nil {
 			return opened, err
 		}
-		return gateway.Open(text, gateway.ImportOptions{})
+		return open.Text(text, gateway.ImportOptions{})
 	}
 	var rates []string
 	if in.Rate != nil {

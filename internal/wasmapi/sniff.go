@@ -1,10 +1,10 @@
 package wasmapi
 
 import (
-	"ratescope/internal/sniff"
+	"ratescope/internal/open"
 	"ratescope/internal/wasmapi/call"
 )
 
 func init() {
-	call.RegisterBytes("file.kind", func(head []byte) (sniff.Kind, error) { return sniff.Of(head), nil })
+	call.RegisterBytes("file.kind", func(head []byte) (open.Kind, error) { return open.KindOf(head), nil })
 }

@@ -9,6 +9,7 @@ import (
 	"ratescope/internal/gateway"
 	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
+	"ratescope/internal/open"
 	"ratescope/internal/presets"
 	"ratescope/internal/traffic/tune"
 	"ratescope/internal/traffic/tune/sample"
@@ -147,7 +148,7 @@ func policyOf(text string) (tune.Policy, error) {
 	if notPreset != nil {
 		file = []byte(text)
 	}
-	opened, err := gateway.Open(file, gateway.ImportOptions{})
+	opened, err := open.Text(file, gateway.ImportOptions{})
 	return tune.Policy{Servers: opened.Scenario.Servers, Warnings: opened.Warnings}, err
 }
 

@@ -1,5 +1,5 @@
 import { core } from '../../web/core/client.ts';
-import type { Kind } from '../../web/core/generated/sniff.ts';
+import type { Kind } from '../../web/core/generated/open.ts';
 import { swapTo } from './swap.ts';
 
 export type FileKind = Kind;

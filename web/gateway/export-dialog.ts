@@ -2,7 +2,7 @@ import { html, LitElement, nothing, type TemplateResult, unsafeCSS } from 'lit';
 import { customElement, property, query, state } from 'lit/decorators.js';
 import { copyFrom } from '../copy.ts';
 import { core } from '../core/client.ts';
-import type { Exported, ExportOptions, Target } from '../core/generated/gateway.ts';
+import type { Exported, Options as ExportOptions, Target } from '../core/generated/export.ts';
 import { download } from '../download.ts';
 import type { Scenario } from '../scenario.ts';
 import { controlStyles } from '../styles.ts';

@@ -2,8 +2,8 @@
 import type * as compare from './compare.ts';
 import type * as config from './config.ts';
 import type * as diagnosis from './diagnosis.ts';
+import type * as export_ from './export.ts';
 import type * as figure from './figure.ts';
-import type * as gateway from './gateway.ts';
 import type * as inspect from './inspect.ts';
 import type * as live from './live.ts';
 import type * as message from './message.ts';
@@ -38,7 +38,7 @@ export type DetailInput = LogInput & {
 
 export type ExportInput = small.ScenarioSource & {
   target: string;
-  options?: Partial<gateway.ExportOptions>;
+  options?: Partial<export_.Options>;
 };
 
 export type ForgetInput = LogInput & {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"ratescope/internal/docspage"
+	"ratescope/internal/export/docspage"
 	"ratescope/internal/mock"
 	"ratescope/internal/response"
 )

@@ -1,5 +1,4 @@
-// Package sniff tells from a file's start which part of the product can read it.
-package sniff
+package open
 
 import (
 	"bytes"
@@ -33,8 +32,8 @@ const (
 // maxText is how much of a compressed file is unpacked.
 const maxText = 1 << 18
 
-// Of takes the start of a file as it was saved. A broken file keeps its kind, so that its own reader names the fault.
-func Of(head []byte) Kind {
+// KindOf takes the start of a file as it was saved. A broken file keeps its kind, so that its own reader names the fault.
+func KindOf(head []byte) Kind {
 	switch {
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		return HAR

@@ -1,18 +1,17 @@
-package gateway
+package export
 
 import (
-	"slices"
-
-	"ratescope/internal/docspage"
+	"ratescope/internal/export/docspage"
+	"ratescope/internal/gateway"
 	"ratescope/internal/message/locale"
 	"ratescope/internal/model/scenario"
 )
 
 // documenting is a target that describes limits to the API's users.
 func documenting(name, title, file string, document func(*docspage.Page) (docspage.Document, error)) Target {
-	write := func(s *scenario.Scenario, options ExportOptions, out *Exported) error {
+	write := func(s *scenario.Scenario, options Options, out *Exported) error {
 		// An imported server is named for its gateway, which is nothing to the API's users.
-		if server := &s.Servers[0]; slices.ContainsFunc(formats, func(f format) bool { return f.title == server.Name }) {
+		if server := &s.Servers[0]; gateway.IsTitle(server.Name) {
 			server.Name = ""
 		}
 		page, err := docspage.New(*s, docspage.Options{Lang: options.Lang, Image: options.Image})

@@ -1,14 +1,16 @@
-package gateway
+// Package export writes a scenario as a gateway's configuration, as code or as a page.
+package export
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 
-	"ratescope/internal/docspage"
+	"ratescope/internal/export/docspage"
+	"ratescope/internal/export/library"
+	"ratescope/internal/gateway"
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/gateway/haproxy"
-	"ratescope/internal/gateway/library"
 	"ratescope/internal/gateway/nginx"
 	"ratescope/internal/gateway/traefik"
 	"ratescope/internal/message"
@@ -21,14 +23,14 @@ type Target struct {
 	Name  string `json:"name"`
 	Title string `json:"title"`
 	File  string `json:"file"`
-	// Enforces is set for gateways and libraries, which take ExportOptions.KeyHeader.
+	// Enforces is set for gateways and libraries, which take Options.KeyHeader.
 	Enforces bool `json:"enforces"`
-	// Languages are the tags that ExportOptions.Lang takes, where the result is a page for people.
+	// Languages are the tags that Options.Lang takes, where the result is a page for people.
 	Languages []string `json:"languages,omitempty"`
-	// HasImage is set for a page that takes ExportOptions.Image.
+	// HasImage is set for a page that takes Options.Image.
 	HasImage bool `json:"has_image,omitempty"`
 	// write takes a resolved scenario with just the one server, and fills in the text and what there is to say about it.
-	write func(s *scenario.Scenario, options ExportOptions, out *Exported) error
+	write func(s *scenario.Scenario, options Options, out *Exported) error
 }
 
 var targets = []Target{
@@ -52,8 +54,8 @@ func TargetNames() (names []string) {
 	return names
 }
 
-// ExportOptions may be left empty.
-type ExportOptions struct {
+// Options may be left empty.
+type Options struct {
 	// Server picks one of the scenario's servers, by its name or its number from 1, instead of the first.
 	Server string `json:"server,omitempty"`
 	// KeyHeader is where requests carry their key: Authorization, unless given.
@@ -73,16 +75,16 @@ type Exported struct {
 	Text    string   `json:"text"`
 	// Notes say what the target cannot express, and what the file assumes.
 	Notes []message.Message `json:"notes"`
-	// ReadsKey is set where the file looks for a key in ExportOptions.KeyHeader.
+	// ReadsKey is set where the file looks for a key in Options.KeyHeader.
 	ReadsKey bool `json:"reads_key,omitempty"`
-	// Image is the SVG file that a page expects at ExportOptions.Image.
+	// Image is the SVG file that a page expects at Options.Image.
 	Image string `json:"image,omitempty"`
 	// Difference is there for the targets that enforce limits.
 	Difference *Difference `json:"difference,omitempty"`
 }
 
 // Export writes one server of a scenario for a target.
-func Export(target string, written scenario.Scenario, options ExportOptions) (*Exported, error) {
+func Export(target string, written scenario.Scenario, options Options) (*Exported, error) {
 	index := slices.Index(TargetNames(), strings.ToLower(strings.TrimSpace(target)))
 	if index < 0 {
 		return nil, message.New("export.unknown_target", "target", target, "targets", strings.Join(TargetNames(), ", "))
@@ -92,9 +94,9 @@ func Export(target string, written scenario.Scenario, options ExportOptions) (*E
 	for _, server := range s.Servers {
 		out.Servers = append(out.Servers, server.Name)
 	}
-	chosen, found := pick(out.Servers, options.Server)
+	chosen, found := config.Pick(out.Servers, options.Server)
 	if !found {
-		return nil, message.New("export.no_such_server", "server", options.Server, "servers", listed(out.Servers))
+		return nil, message.New("export.no_such_server", "server", options.Server, "servers", config.Listed(out.Servers))
 	}
 	out.Server, s.Servers = out.Servers[chosen], s.Servers[chosen:chosen+1]
 	if err := out.Target.write(&s, options, out); err != nil {
@@ -117,7 +119,7 @@ func enforcing(name, file string, e enforcer) Target {
 
 // readBack takes a gateway's file as any other, so the comparison is with what the file says, not with what was meant.
 func readBack(_ *config.Plan, text string) (scenario.Server, error) {
-	imported, err := read(text, ImportOptions{})
+	imported, err := gateway.Import(text, gateway.ImportOptions{})
 	if err != nil {
 		return scenario.Server{}, err
 	}
@@ -128,7 +130,7 @@ func planned(model func(*config.Plan) scenario.Server) func(*config.Plan, string
 	return func(plan *config.Plan, _ string) (scenario.Server, error) { return model(plan), nil }
 }
 
-func (e enforcer) export(s *scenario.Scenario, options ExportOptions, out *Exported) (err error) {
+func (e enforcer) export(s *scenario.Scenario, options Options, out *Exported) (err error) {
 	keyHeader := cmp.Or(strings.TrimSpace(options.KeyHeader), "Authorization")
 	if strings.Trim(strings.ToLower(keyHeader), "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
 		return message.New("export.bad_header")

@@ -1,4 +1,4 @@
-package gateway
+package export
 
 import (
 	"encoding/json"
@@ -23,7 +23,7 @@ func withLimits(t *testing.T, limits, clients string) scenario.Scenario {
 
 func mustExport(t *testing.T, target string, s scenario.Scenario) *Exported {
 	t.Helper()
-	exported, err := Export(target, s, ExportOptions{})
+	exported, err := Export(target, s, Options{})
 	if err != nil {
 		written, _ := json.Marshal(s.Servers)
 		t.Fatalf("%s: %v for %s", target, err, written)
@@ -92,7 +92,7 @@ func TestImportingAnExportGivesTheSameDecisions(t *testing.T) {
 		d, refusing := dice{rand.New(rand.NewPCG(14, 1))}, 0
 		for range 80 {
 			s := d.drawScenario(target)
-			exported, err := Export(target, s, ExportOptions{})
+			exported, err := Export(target, s, Options{})
 			want := attemptsOf(t, s)
 			if err != nil {
 				if !strings.Contains(err.Error(), "has no limit") {
@@ -121,7 +121,7 @@ func TestEveryPresetExportsOrSaysWhyNot(t *testing.T) {
 	for _, name := range presets.Names {
 		text, _ := presets.Text(name)
 		for _, target := range enforcers {
-			exported, err := Export(target, mustParse(t, string(text)), ExportOptions{})
+			exported, err := Export(target, mustParse(t, string(text)), Options{})
 			if err != nil && !strings.Contains(err.Error(), "left out") || err == nil && exported.Difference == nil {
 				t.Errorf("%s to %s: %v", name, target, err)
 			}
@@ -192,7 +192,7 @@ func TestNamesAndRoutesStayTextInAnExport(t *testing.T) {
 			t.Errorf("gofmt: %v\n%s", err, text)
 		}
 	}
-	if _, err := Export("nginx", s, ExportOptions{KeyHeader: "a;b"}); err == nil {
+	if _, err := Export("nginx", s, Options{KeyHeader: "a;b"}); err == nil {
 		t.Error("a header's name may have a semicolon")
 	}
 }

@@ -1,4 +1,4 @@
-package gateway
+package export
 
 import (
 	"ratescope/internal/gateway/config"
@@ -93,11 +93,11 @@ func (d *Difference) sentence(traffic message.Message, target string) message.Me
 		says = say("export.differs", "own_admitted", own.Admitted, "own_refused", own.Refused)
 	}
 	if own.Held != got.Held {
-		says = then(says, "export.held_differs", "held", got.Held, "own", own.Held)
+		says = config.Then(says, "export.held_differs", "held", got.Held, "own", own.Held)
 	}
 	// Without retries, a lost job is a refused request by another name.
 	if own.Lost != got.Lost && (own.Lost != own.Refused || got.Lost != got.Refused) {
-		says = then(says, "export.lost_differs", "lost", got.Lost, "own", own.Lost)
+		says = config.Then(says, "export.lost_differs", "lost", got.Lost, "own", own.Lost)
 	}
 	return says
 }

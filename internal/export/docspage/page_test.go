@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"ratescope/internal/docspage"
+	"ratescope/internal/export/docspage"
 	"ratescope/internal/message/locale"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/presets"
