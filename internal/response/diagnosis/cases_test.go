@@ -35,7 +35,7 @@ type labelled struct {
 }
 
 func loadCases(t testing.TB) (cases []labelled) {
-	for _, name := range []string{"four-apis", "dialects", "reports", "pastes", "more-dialects", "more-pastes", "other-apis", "edge-cases", "faults", "wording"} {
+	for _, name := range []string{"four-apis", "dialects", "reports", "pastes", "more-dialects", "more-pastes", "other-apis", "edge-cases", "faults", "wording", "numbers"} {
 		data, err := os.ReadFile(filepath.Join("../../../tests/data/cases", name+".jsonl"))
 		if err != nil {
 			t.Fatal(err)

@@ -122,7 +122,7 @@ func (j *judgement) findStatedWait() bool {
 		return false
 	case hint.Rank == reader.Sentence:
 		when.code, when.quote = "sentence_wait", hint.Value
-		if hint.Incidental {
+		if hint.Incidental || hint.Unsure {
 			when.certainty = Inferred
 		}
 	case hint.Rescaled:

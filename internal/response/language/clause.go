@@ -1,7 +1,6 @@
 package language
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -97,15 +96,12 @@ func newClause(written string) clause {
 
 // addDigits adds the number at a place, and returns its end. A time of day or a date has the value 0, which counts nothing.
 func (c *clause) addDigits(start int) (end int) {
-	rest := strings.TrimLeft(c.text[start:], "0123456789.,:/")
-	digits := strings.TrimRight(c.text[start:len(c.text)-len(rest)], ".,:/")
-	end = start + len(digits)
-	if separator := strings.IndexAny(digits, ".,"); separator == len(digits)-4 && digits[0] != '0' {
-		// Three digits after a point are thousands in half of the world. Taking them so is never early.
-		digits = strings.NewReplacer(".", "", ",", "").Replace(digits)
+	n, rest, _ := CutNumber(c.text[start:])
+	if len(rest) > 1 && (rest[0] == ':' || rest[0] == '/') && scan.IsDigit(rest[1]) {
+		n, rest = Number{}, strings.TrimLeft(rest, "0123456789.,:/")
 	}
-	value, _ := strconv.ParseFloat(strings.Replace(digits, ",", ".", 1), 64)
-	c.matches = append(c.matches, match{&entry{kind: number, value: value}, start, end})
+	end = len(strings.TrimRight(c.text[:len(c.text)-len(rest)], ".,:/"))
+	c.matches = append(c.matches, match{&entry{kind: number, value: n.Value, mark: n.Mark}, start, end})
 	return end
 }
 

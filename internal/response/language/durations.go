@@ -15,6 +15,8 @@ type duration struct {
 	language      string
 	// inWords says that the number is spelled out, which ordinary words can look like.
 	inWords bool
+	// unsure says that the number has two readings.
+	unsure bool
 }
 
 // symbols are the same in most languages, so CLDR lists them for none.
@@ -52,7 +54,7 @@ func isConjunction(text string) bool {
 func (r *reading) durationAt(c *clause, i int) (d duration, ok bool) {
 	m := c.matches[i]
 	if m.kind == dual {
-		return duration{m.start, m.end, 2 * m.value, m.value, m.language, false}, true
+		return duration{m.start, m.end, 2 * m.value, m.value, m.language, false, false}, true
 	}
 	if m.kind != number || m.value == 0 {
 		return d, false
@@ -62,7 +64,16 @@ func (r *reading) durationAt(c *clause, i int) (d duration, ok bool) {
 		return d, false
 	}
 	count, start, ok := c.wholeNumber(m)
-	d = duration{min(start, name.start), max(m.end, name.end), count * name.value, name.value, name.language, m.language != ""}
+	// Programs print decimals after a point whatever the language, so only a comma among points is surely thousands.
+	// Elsewhere the longer reading is taken, which is never early.
+	usesPoint := decimalMark(name.language) == '.'
+	if m.mark == '.' && usesPoint {
+		count /= 1000
+	}
+	d = duration{
+		min(start, name.start), max(m.end, name.end), count * name.value, name.value, name.language, m.language != "",
+		m.mark != 0 && (m.mark == '.' || !usesPoint),
+	}
 	return d, ok && !c.isCalendar(d)
 }
 

@@ -61,7 +61,7 @@ func foldRune(r rune) rune {
 // isOptionalMark is true of accents, Hebrew and Arabic vowel points, the nukta, and characters that cannot be seen.
 func isOptionalMark(r rune) bool {
 	isPoint := r >= 0x300 && r < 0x700 && unicode.IsMark(r)
-	return isPoint || r == '\u093c' || r == '\u0640' || unicode.Is(unicode.Cf, r)
+	return isPoint || r == '\u093c' || r == '\u0640' || r == '\u066c' || unicode.Is(unicode.Cf, r)
 }
 
 func isLetter(r rune) bool {

@@ -43,6 +43,8 @@ type Wait struct {
 	Written       string
 	// Asked says that the text asks for a retry. Otherwise nothing but a refusal around it makes the duration a wait.
 	Asked bool
+	// Unsure says that its number has two readings, as "3.600" does.
+	Unsure bool
 }
 
 // reading gathers a Meaning.
@@ -223,7 +225,7 @@ func (r *reading) setPeriod(seconds float64) {
 // setWait prefers a wait that is asked for, and of "5 to 10 minutes" the longer.
 func (r *reading) setWait(c *clause, d duration, asked bool) {
 	if asked && !r.Wait.Asked || asked == r.Wait.Asked && d.seconds > r.Wait.Seconds {
-		r.Wait = Wait{d.seconds, d.step, c.quote(d.start, d.end), asked}
+		r.Wait = Wait{d.seconds, d.step, c.quote(d.start, d.end), asked, d.unsure}
 	}
 }
 

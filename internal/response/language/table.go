@@ -83,6 +83,8 @@ type entry struct {
 	kind           kind
 	// value is a number, or a length of time in seconds.
 	value float64
+	// mark is that of a Number in digits.
+	mark byte
 	// openStart and openEnd let the word be part of a longer one.
 	openStart, openEnd bool
 }

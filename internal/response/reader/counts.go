@@ -3,6 +3,7 @@ package reader
 import (
 	"strings"
 
+	"ratescope/internal/response/language"
 	"ratescope/internal/response/scan"
 )
 
@@ -25,7 +26,7 @@ func splitOutsideQuotes(text string, separator byte) []string {
 
 // readCounts reads a header that holds numbers, in whichever shape they come.
 func (p *parser) readCounts(f *Field, s slot) {
-	if number, ok := parseCount(p.value); ok {
+	if number, ok := parseCount(p.value, p.sourceBit != 0); ok {
 		p.setCount(f, s, number)
 		return
 	}
@@ -48,12 +49,15 @@ func (p *parser) readCounts(f *Field, s slot) {
 	}
 }
 
-// parseCount also takes thousands separators where they cannot be a list's commas, as in "5,000".
-func parseCount(text string) (float64, bool) {
-	if strings.Contains(text, ",0") && !strings.ContainsAny(text, " .") && strings.LastIndexByte(text, ',') == len(text)-4 {
-		text = strings.ReplaceAll(text, ",", "")
+// parseCount also takes grouped digits. In a header it takes commas only where they cannot be a list's, as in "5,000".
+func parseCount(text string, inHeader bool) (float64, bool) {
+	text = strings.Trim(text, `"`)
+	if number, ok := parseNumber(text); ok {
+		return number, true
 	}
-	return parseNumber(strings.Trim(text, `"`))
+	n, rest, ok := language.CutNumber(text)
+	mayBeList := inHeader && strings.Contains(text, ",") && !strings.Contains(text, ",0")
+	return n.Value, ok && rest == "" && n.Value >= 1000 && !mayBeList
 }
 
 func (p *parser) setCount(f *Field, s slot, number float64) {

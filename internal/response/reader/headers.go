@@ -133,6 +133,12 @@ func (p *parser) timesIn(f *Field) (times []Time) {
 	if t, ok := parseTime(value, f.name.timeUnit, p.Clock); ok {
 		return append(times, t)
 	}
+	// Only a header that may describe several budgets holds a list. Elsewhere "1,200" is one number.
+	if number, rest, ok := cutCount(value); ok && rest == "" && (f.Role == Retry || p.sourceBit == 0 || strings.Contains(value, ",0")) {
+		if t, ok := timeFromNumber(number, "", f.name.timeUnit, p.Clock); ok && (number >= 1000 || !strings.Contains(value, ",")) {
+			return append(times, t)
+		}
+	}
 	for _, item := range splitOutsideQuotes(value, ',') {
 		item = strings.TrimSpace(item[:strings.IndexAny(item+";", ";(")])
 		t, ok := parseTime(item, f.name.timeUnit, p.Clock)

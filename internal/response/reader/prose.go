@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"net/url"
 	"strings"
 
 	"ratescope/internal/response/language"
@@ -12,7 +13,8 @@ const maxText = 2000
 
 // readText finds a sign, a period, a wait and counts in one code or message.
 func (p *parser) readText(text string, isCode bool) {
-	text = text[:min(len(text), maxText)]
+	text = withPlainSpaces(withoutEscapes(text[:min(len(text), maxText)]))
+	isCode = isCode && isIdentifier(text) || isCode && p.sourceBit != 0
 	if text == "" || len(p.Signals) == maxSignals {
 		return
 	}
@@ -41,9 +43,23 @@ func (p *parser) readText(text string, isCode bool) {
 	}
 	if !p.readWait(text, w.words) && w.wait.Seconds > 0 && w.wait.Seconds <= longestDelay {
 		p.value = w.wait.Written
-		p.sentenceHint(Time{In: w.wait.Seconds, Form: Duration, Resolution: w.wait.Step}, !w.wait.Asked)
+		p.sentenceHint(Time{In: w.wait.Seconds, Form: Duration, Resolution: w.wait.Step}, !w.wait.Asked, w.wait.Unsure)
 	}
 	p.readStatedCounts(text, w.words, signal.Period)
+}
+
+// withoutEscapes decodes a form-encoded message and HTML's character references, whose digits are no numbers.
+func withoutEscapes(text string) string {
+	if !strings.Contains(text, "%") && !strings.Contains(text, "&") {
+		return text
+	}
+	fields := strings.Split(text, " ")
+	for i, field := range fields {
+		if decoded, err := url.QueryUnescape(field); err == nil && strings.Contains(field, "%") && !strings.Contains(field, "://") {
+			fields[i] = strings.ToValidUTF8(decoded, " ")
+		}
+	}
+	return scan.Entities(strings.Join(fields, " "))
 }
 
 // countedNouns are what a rate counts.

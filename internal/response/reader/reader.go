@@ -57,6 +57,8 @@ type Hint struct {
 	Source, Value string
 	// Incidental times stand in a sentence that does not speak of retrying, and count only if a limit refused.
 	Incidental bool
+	// Unsure says that the number has two readings, as "3.600" does.
+	Unsure bool
 	// Rescaled says that the unit is not the one that the name promises.
 	Rescaled bool
 }

@@ -3,6 +3,7 @@ package reader
 import (
 	"strings"
 
+	"ratescope/internal/response/language"
 	"ratescope/internal/response/scan"
 )
 
@@ -21,13 +22,13 @@ func (p *parser) readWait(text string, words []string) (found bool) {
 			t, written, ok := p.waitAt(rest, previous)
 			if next, _ := cutLetters(strings.TrimPrefix(rest[len(written):], " ")); ok && (cued || scan.Among(next, "remaining left")) {
 				p.value = written
-				p.sentenceHint(t, !hasAny(words, "again retry wait"))
+				p.sentenceHint(t, !hasAny(words, "again retry wait"), hasTwoReadings(written))
 				return true
 			}
 		}
 		word, after := cutLetters(rest)
 		if word == "" {
-			after = strings.TrimLeft(rest, "0123456789")
+			_, after, _ = language.CutNumber(rest)
 		}
 		if sinceVerb++; scan.Among(word, waitVerbs) {
 			sinceVerb, verb = 0, word
@@ -41,9 +42,15 @@ func (p *parser) readWait(text string, words []string) (found bool) {
 	return false
 }
 
-func (p *parser) sentenceHint(t Time, incidental bool) {
+// hasTwoReadings is true of "3.600 seconds", which a formatter for another country may have written. "1.234s" is a program's.
+func hasTwoReadings(written string) bool {
+	n, rest, _ := language.CutNumber(written)
+	return n.Mark == '.' && (rest == "" || rest[0] == ' ')
+}
+
+func (p *parser) sentenceHint(t Time, incidental, unsure bool) {
 	if len(p.Hints) < maxFields {
-		p.Hints = append(p.Hints, Hint{Time: t, Rank: Sentence, Source: p.source, Value: p.value, Incidental: incidental})
+		p.Hints = append(p.Hints, Hint{Time: t, Rank: Sentence, Source: p.source, Value: p.value, Incidental: incidental, Unsure: unsure})
 	}
 }
 
@@ -58,10 +65,8 @@ func (p *parser) waitAt(text, preposition string) (t Time, written string, ok bo
 	if !ok {
 		t, rest, ok = scanTimeOfDay(text, p.Clock)
 	}
-	if number, after, isNumber := cutNumber(text); !ok && isNumber {
-		next, _ := cutLetters(strings.TrimLeft(after, " "))
-		isBare := scan.Among(preposition, "after wait in") && (next == "" || next == "before") && !strings.HasPrefix(after, ":") &&
-			!strings.HasPrefix(after, "-")
+	if number, after, isNumber := cutCount(text); !ok && isNumber {
+		isBare := scan.Among(preposition, "after wait in") && endsNumber(after)
 		if rest = after; number >= 1e9 || isBare {
 			t, ok = timeFromNumber(number, "", 0, p.Clock)
 		}
@@ -69,15 +74,17 @@ func (p *parser) waitAt(text, preposition string) (t Time, written string, ok bo
 	return t, text[:max(0, len(text)-len(rest))], ok
 }
 
+// endsNumber is true of what may follow a number of seconds that has no unit. Anything else may be a unit, or more of the number.
+func endsNumber(rest string) bool {
+	rest = strings.TrimLeft(rest, " ")
+	return rest == "" || strings.HasPrefix(rest, "before") || strings.IndexByte(`.,;!()]}"'`+"\n", rest[0]) >= 0
+}
+
 // readStatedCounts reads "Limit 30000, Used 29700, Requested 484".
 func (p *parser) readStatedCounts(text string, words []string, period float64) {
 	stated := Allowance{Kind: OverTime, Window: Number{period, period > 0}, object: 1 << 20, anchored: true}
 	for i := 1; i < len(words); i++ {
 		count, isCount := parseNumber(words[i])
-		for j := i + 1; isCount && j < len(words) && len(words[j]) == 3 && strings.Contains(text, words[j-1]+","+words[j]); j++ {
-			thousands, _ := parseNumber(words[j])
-			count = float64(count*1000) + thousands
-		}
 		switch {
 		case isCount && words[i-1] == "limit" && !stated.Limit.Known:
 			stated.Limit = Known(count)

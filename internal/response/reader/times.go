@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"ratescope/internal/response/language"
 	"ratescope/internal/response/scan"
 )
 
@@ -132,6 +133,15 @@ func cutNumber(text string) (number float64, rest string, ok bool) {
 	return number, text[len(digits):], ok
 }
 
+// cutCount reads a number of an English sentence, whole. Nobody waits for a fraction of a millisecond, so "12.500 ms" has thousands.
+func cutCount(text string) (count float64, rest string, ok bool) {
+	n, rest, ok := language.CutNumber(text)
+	if unit, _ := cutLetters(strings.TrimPrefix(rest, " ")); unitLength(unit) == 0.001 && rest[0] == ' ' {
+		return n.Value, rest, ok
+	}
+	return n.WithDecimalMark('.'), rest, ok
+}
+
 func cutLetters(text string) (word, rest string) {
 	end := 0
 	for end < len(text) && scan.IsLetter(text[end]) {
@@ -181,7 +191,7 @@ func scanDuration(text string) (delay Time, rest string, ok bool) {
 		if isISO {
 			next = strings.TrimPrefix(next, "T")
 		}
-		count, after, found := cutNumber(next)
+		count, after, found := cutCount(next)
 		if !found && !isISO {
 			count, after, found = cutSpelledCount(next)
 		}

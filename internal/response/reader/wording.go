@@ -38,7 +38,7 @@ func wordingOf(text string, isCode bool) *wording {
 
 func parseWording(text string, isCode bool) *wording {
 	text = withoutLinks(text, isCode)
-	words := scan.Words(text)
+	words := scan.Words(language.WithoutGrouping(text))
 	for i := 3; i < len(words); i++ {
 		if scan.Among(words[i], salesWords) {
 			words = words[:i]

@@ -1,6 +1,9 @@
 package scan
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // Markup returns the text of an XML or HTML document, each run under the name of its element, in lower case.
 // Scripts and styles are left out, and inline elements do not break a sentence. Root is the document's first element.
@@ -9,7 +12,7 @@ func Markup(text string) (pairs []Pair) {
 	element, root := "", ""
 	flush := func() {
 		if value := strings.Join(strings.Fields(run.String()), " "); value != "" && !Among(element, "script style") {
-			pairs = append(pairs, Pair{Key: element, Value: entities.Replace(value), Quoted: true, Root: root, Depth: 1})
+			pairs = append(pairs, Pair{Key: element, Value: Entities(value), Quoted: true, Root: root, Depth: 1})
 		}
 		run.Reset()
 	}
@@ -43,4 +46,21 @@ func Markup(text string) (pairs []Pair) {
 	return pairs
 }
 
-var entities = strings.NewReplacer("&nbsp;", " ", "&amp;", "&", "&quot;", `"`, "&#39;", "'", "&#x27;", "'", "&lt;", "<", "&gt;", ">")
+var namedEntities = map[string]rune{"nbsp": ' ', "thinsp": ' ', "amp": '&', "quot": '"', "apos": '\'', "lt": '<', "gt": '>'}
+
+// Entities decodes HTML's character references. The package html does too, with a table too large for an embed.
+func Entities(text string) string {
+	parts := strings.Split(text, "&")
+	for i := 1; i < len(parts); i++ {
+		name, rest, closed := strings.Cut(parts[i], ";")
+		char := namedEntities[name]
+		if digits, isCode := strings.CutPrefix(name, "#"); isCode {
+			code, _ := strconv.ParseUint(strings.Replace(strings.TrimLeft(digits, "0"), "x", "0x", 1), 0, 21)
+			char = rune(code)
+		}
+		if parts[i] = "&" + parts[i]; closed && char != 0 {
+			parts[i] = string(char) + rest
+		}
+	}
+	return strings.Join(parts, "")
+}

@@ -66,6 +66,9 @@ func (s *pairScanner) scan(text string, nesting int) string {
 			for end < len(text) && isWordByte(text, end) {
 				end++
 			}
+			if key != "" && IsDigit(c) {
+				end = endOfGroups(text, end)
+			}
 			word, width := text[at:end], separator(text[end:])
 			isProse := len(s.open) == 1 || width == 0 && (key == "" || IsLetter(c) && !Among(word, "true false null None True False"))
 			if end += width; isProse {
@@ -159,4 +162,14 @@ func isWordByte(text string, i int) bool {
 		return IsAlphanumeric(c) || c >= 0x80 || c == '_' || c == '-' || c == '.' || c == '+'
 	}
 	return i > 0 && i+1 < len(text) && IsDigit(text[i-1]) && IsDigit(text[i+1])
+}
+
+// endOfGroups keeps the thousands of "retry_after=1,200" with their number.
+func endOfGroups(text string, end int) int {
+	for end+1 < len(text) && text[end] == ',' && IsDigit(text[end-1]) && IsDigit(text[end+1]) {
+		for end++; end < len(text) && isWordByte(text, end); {
+			end++
+		}
+	}
+	return end
 }
