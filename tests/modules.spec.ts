@@ -8,6 +8,8 @@ import { expect, expectLive, test } from './support/docs-site.ts';
 
 const gzippedSize = (name: string) => gzipSync(readFileSync(`dist/site/assets/${name}`), { level: 9 }).length;
 
+const overBudget = 'the gzipped size. On a Go release that cmd/sitebuilder/shrink.go does not list, modules are larger';
+
 function importsOf(tags: string) {
   const env = { ...process.env, GOOS: 'js', GOARCH: 'wasm' };
   return execFileSync('go', ['list', '-deps', `-tags=${tags}`, './wasm'], { env, encoding: 'utf8' });
@@ -19,13 +21,13 @@ test('a page with a figure and a response downloads at most 1.3 MB of WebAssembl
   for (const figure of await page.locator('rate-scope').all()) await expectLive(figure);
   const downloads = cdn.requests.filter((path) => /\.wasm$|\/zones-/.test(path)).map((path) => basename(path));
   expect(downloads).toEqual([coreModule('small')]);
-  expect(gzippedSize(downloads[0])).toBeLessThanOrEqual(1_300_000);
+  expect(gzippedSize(downloads[0]), overBudget).toBeLessThanOrEqual(1_300_000);
   expect(importsOf('small')).toContain('ratescope/internal/sim');
   expect(importsOf('small')).not.toMatch(/a-h\/templ|yaml|^(net\/http|crypto|compress|time\/tzdata)/m);
 });
 
 test('the full module is at most 4 MB, without templ or net/http', () => {
-  expect(gzippedSize(coreModule('full'))).toBeLessThanOrEqual(4_000_000);
+  expect(gzippedSize(coreModule('full')), overBudget).toBeLessThanOrEqual(4_000_000);
   expect(importsOf('')).toContain('ratescope/internal/traffic');
   expect(importsOf('')).not.toMatch(/a-h\/templ|^net\/http/m);
 });
@@ -81,8 +83,14 @@ test('the small module answers nothing about a zone until it has them, and then 
 });
 
 // The build rewrites Go's function table, which recover and the garbage collector read.
-for (const size of ['small', 'full'] as const) {
-  test(`the ${size} module, as shipped, recovers from a panic and keeps its state`, async ({ page }) => {
+// A Go release that has not been tested ships the module as it was linked, which the build leaves in .cache.
+for (const [size, form] of [
+  ['small', 'shipped'],
+  ['full', 'shipped'],
+  ['small', 'linked'],
+] as const) {
+  test(`the ${size} module, as ${form}, recovers from a panic and keeps its state`, async ({ page }) => {
+    if (form === 'linked') await page.route('**/*.wasm', (route) => route.fulfill({ path: '.cache/core.wasm' }));
     const call = await exposeCore(page, size);
     const scenario = {
       version: 1,

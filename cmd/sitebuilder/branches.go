@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"slices"
 )
 
@@ -29,15 +30,19 @@ var (
 )
 
 // simplifyBranches rewrites a code section.
-func simplifyBranches(section []byte) []byte {
+func simplifyBranches(section []byte) ([]byte, error) {
 	count, rest := cutNumber(section)
 	out := binary.AppendUvarint(nil, uint64(count))
-	for range count {
+	for number := range count {
 		var function []byte
 		function, rest = cutSized(rest)
-		out = appendSized(out, simplifyFunction(function))
+		simpler, err := simplifyFunction(function)
+		if err != nil {
+			return nil, fmt.Errorf("WebAssembly function %d: %w", number, err)
+		}
+		out = appendSized(out, simpler)
 	}
-	return out
+	return out, nil
 }
 
 // nesting follows a function's blocks. It names each by the length of the code that remains at its start.
@@ -48,9 +53,12 @@ type nesting struct {
 	targets []int
 }
 
-func simplifyFunction(function []byte) []byte {
+func simplifyFunction(function []byte) ([]byte, error) {
 	localGroups, code := cutNumber(function)
 	code = code[numbersSize(code, 2*localGroups):]
+	if err := checkOpcodes(code); err != nil {
+		return nil, err
+	}
 	out := bytes.Clone(function[:len(function)-len(code)])
 	unwinds := bytes.HasSuffix(code, unwindEnding)
 	var blocks nesting
@@ -58,7 +66,7 @@ func simplifyFunction(function []byte) []byte {
 		simpler, rest := blocks.simplify(code, unwinds)
 		out, code = append(out, simpler...), rest
 	}
-	return out
+	return out, nil
 }
 
 // simplify gives what replaces the instruction or instructions that code opens with, and the code after them.

@@ -27,8 +27,8 @@ func TestBranchesAreSimplifiedOnlyWhereTheMeaningStays(t *testing.T) {
 	} {
 		function, _ := hex.DecodeString(strings.ReplaceAll(opening+c.body+ending, " ", ""))
 		want := strings.ReplaceAll(opening+c.want+ending, " ", "")
-		if got := hex.EncodeToString(simplifyFunction(function)); got != want {
-			t.Errorf("%s: got %s, want %s", c.name, got, want)
+		if got, err := simplifyFunction(function); err != nil || hex.EncodeToString(got) != want {
+			t.Errorf("%s: got %x and %v, want %s", c.name, got, err, want)
 		}
 	}
 }

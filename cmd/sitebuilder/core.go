@@ -21,38 +21,35 @@ type coreFiles struct {
 // inlined are the packages that every simulated or recorded request runs through. Elsewhere inlining costs more
 // download than it saves time.
 var inlined = []string{
-	"internal/runtime/...", "internal/abi", "internal/bytealg", "math", "math/bits",
+	"runtime", "internal/runtime/...", "internal/abi", "internal/bytealg", "math", "math/bits",
 	"ratescope/internal/sim/arrival", "ratescope/internal/sim/client", "ratescope/internal/model/limiter",
 	"ratescope/internal/model/policy", "ratescope/internal/model/random", "ratescope/internal/sim",
 	"ratescope/internal/traffic/source/accesslog", "ratescope/internal/traffic/tune", "ratescope/internal/traffic/infer",
 	"ratescope/internal/traffic", "ratescope/internal/traffic/source/har", "ratescope/internal/response/redact", "internal/byteorder",
 }
 
-// runtimeFlags leave out the checks that Go's runtime makes on its own indexes and pointers, each of which is
-// a call in WebAssembly. All other code keeps them.
-const runtimeFlags = "-gcflags=runtime=-B -d=disablenil=1"
-
 func buildCore(b *build) error {
-	output, err := goTool(nil, "env", "GOROOT")
+	output, err := goTool(nil, "env", "GOROOT", "GOVERSION")
 	if err != nil {
 		return err
 	}
-	goRoot := strings.TrimSpace(string(output))
+	goRoot, release, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
+	rewrite := rewriteFor(release, os.Stderr)
 	b.wasmExec = filepath.Join(goRoot, "lib", "wasm", "wasm_exec.js")
 	var failures [4]error
 	var compiling sync.WaitGroup
-	compiling.Go(func() { b.core.small, failures[0] = writeModule("core", "small") })
-	compiling.Go(func() { b.core.full, failures[1] = writeModule("core-full", "") })
+	compiling.Go(func() { b.core.small, failures[0] = writeModule("core", "small", rewrite) })
+	compiling.Go(func() { b.core.full, failures[1] = writeModule("core-full", "", rewrite) })
 	compiling.Wait()
 	b.core.zones, failures[2] = writeZones(goRoot)
 	b.core.worker, failures[3] = b.writeCoreWorker()
 	return errors.Join(failures[:]...)
 }
 
-func writeModule(stem, tags string) (name string, err error) {
+// writeModule compiles one module into .cache, and writes its rewritten copy among the site's assets.
+func writeModule(stem, tags string, rewrite rewriter) (name string, err error) {
 	compiled := ".cache/" + stem + ".wasm"
 	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-tags=" + tags, "-o", compiled, "-gcflags=all=-l"}
-	args = append(args, runtimeFlags)
 	for _, pattern := range inlined {
 		args = append(args, "-gcflags="+pattern+"=")
 	}
@@ -61,7 +58,7 @@ func writeModule(stem, tags string) (name string, err error) {
 	}
 	wasm, err := os.ReadFile(compiled)
 	if err == nil {
-		wasm, err = shrinkWasm(wasm)
+		wasm, err = rewrite(wasm)
 	}
 	if err != nil {
 		return "", err

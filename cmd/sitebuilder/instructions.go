@@ -3,16 +3,18 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"slices"
 )
 
-// The opcodes of WebAssembly that have operands, or that branches.go writes.
+// The opcodes of WebAssembly that branches.go reads or writes, and the ends of the ranges that instructionSize knows.
 const (
 	opUnreachable  = 0x00
 	opNop          = 0x01
 	opBlock        = 0x02
 	opLoop         = 0x03
 	opIf           = 0x04
+	opElse         = 0x05
 	opEnd          = 0x0b
 	opBranch       = 0x0c
 	opBranchIf     = 0x0d
@@ -20,6 +22,8 @@ const (
 	opReturn       = 0x0f
 	opCall         = 0x10
 	opCallIndirect = 0x11
+	opDrop         = 0x1a
+	opSelect       = 0x1b
 	opLocalGet     = 0x20
 	opLocalSet     = 0x21
 	opGlobalSet    = 0x24
@@ -31,20 +35,34 @@ const (
 	opI64Const     = 0x42
 	opF32Const     = 0x43
 	opF64Const     = 0x44
+	opFirstNumeric = 0x45
 	opI32Add       = 0x6a
 	opI64Add       = 0x7c
 	opWrap         = 0xa7
 	opExtend       = 0xad
+	opLastNumeric  = 0xc4
 	opExtended     = 0xfc
 )
 
 // noResult is the type of a block that leaves nothing on the stack.
 const noResult = 0x40
 
-// memoryOperands counts the operands of memory.copy and memory.fill, which follow opExtended.
-var memoryOperands = map[byte]int{10: 2, 11: 1}
+// extendedSizes has the instructions that open with opExtended, by their second byte: eight conversions, memory.copy and memory.fill.
+var extendedSizes = map[byte]int{0: 2, 1: 2, 2: 2, 3: 2, 4: 2, 5: 2, 6: 2, 7: 2, 10: 4, 11: 3}
 
-// instructionSize knows the instructions that Go's assembler writes.
+// checkOpcodes refuses code that holds an unknown instruction, because a rewrite would take its operands for instructions.
+func checkOpcodes(code []byte) error {
+	for len(code) > 0 {
+		size := instructionSize(code)
+		if size == 0 {
+			return fmt.Errorf("instructions.go does not know the opcode that opens % #x", code[:min(len(code), 2)])
+		}
+		code = code[size:]
+	}
+	return nil
+}
+
+// instructionSize measures the instruction that code opens with. It knows those that Go's assembler writes, and gives 0 for any other.
 func instructionSize(code []byte) int {
 	switch op := code[0]; {
 	case op == opF32Const:
@@ -52,7 +70,7 @@ func instructionSize(code []byte) int {
 	case op == opF64Const:
 		return 9
 	case op == opExtended:
-		return 2 + memoryOperands[code[1]]
+		return extendedSizes[code[1]]
 	case op == opBranchTable:
 		labels, _ := cutNumber(code[1:])
 		return 1 + numbersSize(code[1:], labels+2)
@@ -61,8 +79,11 @@ func instructionSize(code []byte) int {
 	case op >= opBlock && op <= opIf, op == opBranch, op == opBranchIf, op == opCall,
 		op >= opLocalGet && op <= opGlobalSet, op >= opMemorySize && op <= opI64Const:
 		return 1 + numbersSize(code[1:], 1)
+	case op == opUnreachable, op == opNop, op == opElse, op == opEnd, op == opReturn, op == opDrop, op == opSelect,
+		op >= opFirstNumeric && op <= opLastNumeric:
+		return 1
 	}
-	return 1
+	return 0
 }
 
 // numbersSize measures so many LEB128 numbers, signed or not.

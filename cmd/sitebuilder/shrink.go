@@ -1,6 +1,29 @@
 package main
 
-import "bytes"
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// testedReleases are the Go releases whose modules have passed the tests after shrinkWasm. It relies on what Go does not promise:
+// the layout of the function table, and the shape of compiled code. To add a release, list it here and run ./build.sh test with it.
+var testedReleases = []string{"go1.26.8"}
+
+// rewriter turns a module as Go linked it into the one that is shipped.
+type rewriter func(module []byte) ([]byte, error)
+
+// rewriteFor shrinks the modules of a tested release. It leaves those of any other as they are, and says so.
+func rewriteFor(release string, notices io.Writer) rewriter {
+	if slices.Contains(testedReleases, release) {
+		return shrinkWasm
+	}
+	fmt.Fprintf(notices, "sitebuilder: %s is not a tested Go release, so the WebAssembly modules are unpatched. "+
+		"They work the same, but are larger and slower. For the small ones, build with GOTOOLCHAIN=%s.\n",
+		release, testedReleases[len(testedReleases)-1])
+	return func(module []byte) ([]byte, error) { return module, nil }
+}
 
 const (
 	codeSection = 10
@@ -15,15 +38,17 @@ func shrinkWasm(module []byte) ([]byte, error) {
 		id := rest[0]
 		var section []byte
 		section, rest = cutSized(rest[1:])
+		var err error
 		switch id {
 		case codeSection:
-			section = simplifyBranches(section)
+			section, err = simplifyBranches(section)
 		case dataSection:
 			memory := initialMemory(section)
-			if err := dropTracebacks(memory); err != nil {
-				return nil, err
-			}
+			err = dropTracebacks(memory)
 			section = oneSegment(memory)
+		}
+		if err != nil {
+			return nil, err
 		}
 		out = append(out, id)
 		out = appendSized(out, section)
