@@ -10,7 +10,7 @@ import { ratescope } from './support/command.ts';
 import { requestFrom, startApp, startHAProxy, startNginx, startProgram } from './support/gateways.ts';
 
 // Real gateways and libraries run what `export` writes, and must decide as the simulation does.
-// Nothing here refills in under a minute, or else waits are generous, so that load cannot flip a decision.
+// No test reads a clock. A limit refills too slowly to matter, or else the answer is the same however late a request comes.
 
 let scratch: string;
 
@@ -144,7 +144,9 @@ for (const [target, start] of Object.entries(starters)) {
     const server = await start(text);
     try {
       const send = () => requestFrom('127.0.0.2', server.url);
-      const refusal = (await Promise.all(Array.from({ length: 30 }, send))).find(({ status }) => status === 429);
+      let refusal: Awaited<ReturnType<typeof send>>;
+      while (!refusal)
+        refusal = (await Promise.all(Array.from({ length: 30 }, send))).find(({ status }) => status === 429);
       await sleep(1000 * Number(refusal.headers['retry-after']) + 50);
       expect((await send()).status).toBe(200);
     } finally {
@@ -154,19 +156,39 @@ for (const [target, start] of Object.entries(starters)) {
 }
 
 for (const target of ['nginx', 'go']) {
-  test(`${target} holds an exported queue for as long as the simulation does`, async () => {
-    const limit = { algorithm: 'token_bucket', limit: 1, period: '4s', burst: 2, queue: 1, scope: 'ip' };
-    const requests = Array(5).fill({ ip: '127.0.0.2', route: '/' });
-    const scenario = withRequests(scenarioOf([limit]), requests);
-    const server = await starters[target](exportOf(target, scenario).text);
-    const sentAt = performance.now();
-    const timed = async ({ ip }) => [(await requestFrom(ip, server.url)).status, performance.now() - sentAt];
-    const responses = await Promise.all(requests.map(timed)).finally(server.stop);
+  const queueOf = (limit: object) =>
+    withRequests(
+      scenarioOf([{ algorithm: 'token_bucket', limit: 1, scope: 'ip', ...limit }]),
+      Array(5).fill({ ip: '127.0.0.2', route: '/' }),
+    );
 
-    const outcomes = (pairs) => pairs.map(([status, ms]) => `${status} ${ms > 3900 ? 'held' : 'at once'}`).sort();
-    const expected = outcomes(simulated(scenario).map(({ status, delay_ms }) => [status, delay_ms]));
-    expect(outcomes(responses)).toEqual(expected);
-    expect(expected).toContain('200 held');
+  test(`${target} serves, holds and refuses the same requests of an exported queue as the simulation`, async () => {
+    const scenario = queueOf({ period: '1000s', burst: 2, queue: 1 });
+    const expected = simulated(scenario).map(({ status, delay_ms }) => (delay_ms ? 'held' : String(status)));
+    expect(expected).toContain('held');
+    const server = await starters[target](exportOf(target, scenario).text);
+    try {
+      const outcomes = expected.map(() => 'held');
+      const send = async (i: number) => {
+        outcomes[i] = String((await requestFrom('127.0.0.2', server.url)).status);
+      };
+      // The held request fails when the server stops.
+      Promise.allSettled(expected.map((_, i) => send(i)));
+      await expect.poll(() => outcomes.toSorted()).toEqual(expected.toSorted());
+      // It is still held when the queue has refused a later one.
+      expect((await requestFrom('127.0.0.2', server.url)).status).toBe(429);
+      expect(outcomes.toSorted()).toEqual(expected.toSorted());
+    } finally {
+      await server.stop();
+    }
+  });
+
+  test(`${target} serves every request that an exported queue has room for`, async () => {
+    const scenario = queueOf({ period: '200ms', burst: 1, queue: 4 });
+    const server = await starters[target](exportOf(target, scenario).text);
+    const sent = scenario.clients.map(({ ip }) => requestFrom(ip, server.url));
+    const responses = await Promise.all(sent).finally(server.stop);
+    expect(responses.map(({ status }) => status)).toEqual(simulated(scenario).map(({ status }) => status));
   });
 }
 
