@@ -193,7 +193,7 @@ func TestMoneyAndWhereTheFlatPlanIsCheaper(t *testing.T) {
 		paid := float64(perDay - 2500)
 		expect(t, "money", result.Money, sim.Money{
 			Currency: "€", Spent: paid / 1e4, PaidRequests: int64(paid), BreakEven: 500_000, FlatIsCheaper: flatIsCheaper,
-			BusiestKeyPerMonth: paid * 30 / 1e4, NeededPerMonth: paid * 30 / 1e4,
+			NeededPerMonth: paid * 30 / 1e4,
 		})
 	}
 	expect(t, "a flat plan's 3 days", runPreset(t, "daily-quota-api", 1, "3d", trace(`'flat_plan': true,`, "0")).Money.Spent, 5)

@@ -28,9 +28,7 @@ export type Money = {
   currency: string;
   spent: number;
   paid_requests: number;
-  /** `busiest_key_per_month` is 30 days of credit for the key that paid for most requests. */
-  busiest_key_per_month: number;
-  /** `needed_per_month` also counts the jobs that were stopped because the credit had run out. */
+  /** `needed_per_month` is 30 days of credit for the key that needs most, with the jobs that were stopped because its credit had run out. */
   needed_per_month: number;
   /** `break_even_requests_per_month` is the paid requests a month past which the flat plan is cheaper, or 0 without one. */
   break_even_requests_per_month: number;
