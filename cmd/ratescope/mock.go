@@ -46,6 +46,7 @@ type mockOptions struct {
 	server, upstream, har string
 	failOn, rates         []string
 	guard                 serve.Guard
+	tokens                tokenGuard
 }
 
 func newMock() *cobra.Command {
@@ -59,6 +60,7 @@ func newMock() *cobra.Command {
 		RunE:              options.run,
 	}
 	options.addTo(cmd, "127.0.0.1:8430")
+	options.tokens.addTo(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&options.server, "server", "", "name or number of the scenario's server to serve (default the first)")
 	flags.StringVar(&options.upstream, "upstream", "", "pass admitted requests on to this `URL`; without a scenario, only record")
@@ -90,7 +92,11 @@ func (o *mockOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	listener, err := o.listen(cmd)
+	file, err := checkHAR(o.har, source)
+	if err != nil {
+		return err
+	}
+	listener, err := o.listen()
 	if err != nil {
 		return err
 	}
@@ -98,10 +104,18 @@ func (o *mockOptions) run(cmd *cobra.Command, args []string) error {
 	if served.leadsTo(listener) {
 		return errors.New("--upstream is the mock's own address")
 	}
-	if command != nil {
-		return o.test(cmd, served, listener, command)
+	if served.upstream != nil {
+		if err := o.tokens.choose(listener); err != nil {
+			return err
+		}
 	}
-	return o.watch(cmd, served, listener)
+	if o.tokens.token == "" {
+		warnIfOpen(cmd, listener)
+	}
+	if command != nil {
+		return o.test(cmd, served, listener, file, command)
+	}
+	return o.watch(cmd, served, listener, file)
 }
 
 // splitMockArguments takes the place of --, or -1.

@@ -40,18 +40,13 @@ func (m mocked) environment(origin string) []string {
 }
 
 // test runs a command against the mock, which serves until the command has ended, and judges what it sent.
-func (o *mockOptions) test(cmd *cobra.Command, m mocked, listener net.Listener, command []string) error {
+func (o *mockOptions) test(cmd *cobra.Command, m mocked, listener net.Listener, file harFile, command []string) error {
 	if _, err := exec.LookPath(command[0]); err != nil {
 		return fmt.Errorf("cannot run %s: %w", command[0], errors.Unwrap(err))
 	}
-	file, err := openHAR(o.har)
-	if err != nil {
-		return err
-	}
-	defer file.close()
 	// These stay caught to the end, so that none cuts the file short.
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	signal.Notify(signals, endingSignals()...)
 	defer signal.Stop(signals)
 
 	rec := serve.NewRecord(traffic.Live, func(int, *record.Exchange) {})
@@ -59,23 +54,34 @@ func (o *mockOptions) test(cmd *cobra.Command, m mocked, listener net.Listener, 
 	defer stop()
 	served := make(chan error, 1)
 	go func() { served <- serve.Serve(serving, listener, o.handler(m, rec, roundTrip), serve.Patience) }()
-	fmt.Fprintln(cmd.ErrOrStderr(), printable(m.describe(originOf(listener))))
+	fmt.Fprintln(cmd.ErrOrStderr(), printable(m.describe(o.tokens.shownURL(listener))))
 
 	child := exec.Command(command[0], command[1:]...)
-	child.Env = m.environment(originOf(listener))
+	child.Env = m.environment(o.tokens.baseURL(listener))
 	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	child.WaitDelay = time.Second
 	interrupted, err := runPassingSignals(child, signals)
 	stop()
-	if err = errors.Join(err, <-served, file.write(rec)); err != nil {
+	if err = errors.Join(err, <-served, file.write(rec.WriteHAR)); err != nil {
 		return err
 	}
 	return conclude(cmd, judge(rec, !interrupted, o.failOn), child.ProcessState, interrupted)
 }
 
-// runPassingSignals fails only if the child could not be started.
+// endingSignals ask a program to stop. Under nohup a hangup does not, and catching it would undo that.
+func endingSignals() []os.Signal {
+	ending := []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT}
+	if !hangupIgnored {
+		ending = append(ending, syscall.SIGHUP)
+	}
+	return ending
+}
+
+var hangupIgnored = signal.Ignored(syscall.SIGHUP)
+
+// runPassingSignals leaves nothing of an interrupted command running. It fails only if the child could not be started.
 func runPassingSignals(child *exec.Cmd, signals <-chan os.Signal) (interrupted bool, err error) {
-	send := signalsFor(child)
+	processes := newFamily(child)
 	if err := child.Start(); err != nil {
 		return false, err
 	}
@@ -84,10 +90,13 @@ func runPassingSignals(child *exec.Cmd, signals <-chan os.Signal) (interrupted b
 	for {
 		select {
 		case received := <-signals:
-			send(received, !interrupted)
+			processes.signal(received, !interrupted)
 			interrupted = true
 		case <-ended:
-			return interrupted || len(signals) > 0, nil
+			if interrupted = interrupted || len(signals) > 0; interrupted {
+				processes.end()
+			}
+			return interrupted, nil
 		}
 	}
 }

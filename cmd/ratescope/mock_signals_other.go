@@ -5,13 +5,23 @@ package main
 import (
 	"os"
 	"os/exec"
+	"strconv"
 )
 
-// signalsFor returns how to pass a signal on. The console gives the child a Ctrl-C by itself, and no other can be sent.
-func signalsFor(child *exec.Cmd) func(received os.Signal, isFirst bool) {
-	return func(received os.Signal, isFirst bool) {
-		if received != os.Interrupt || !isFirst {
-			child.Process.Kill()
-		}
+// family is a command and the processes that it starts.
+type family struct{ child *exec.Cmd }
+
+func newFamily(child *exec.Cmd) *family { return &family{child} }
+
+// signal ends them all. The console gives them a Ctrl-C by itself, and no other signal can be sent.
+func (f *family) signal(received os.Signal, isFirst bool) {
+	if received == os.Interrupt && isFirst {
+		return
+	}
+	if exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(f.child.Process.Pid)).Run() != nil {
+		f.child.Process.Kill()
 	}
 }
+
+// end has nothing to do here, as the children of a command that has ended cannot be found.
+func (f *family) end() {}

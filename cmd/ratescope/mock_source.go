@@ -60,7 +60,7 @@ func (o *mockOptions) handler(m mocked, rec *serve.Record, refusalTime time.Dura
 	if m.api != nil {
 		answers = serve.Mock{API: m.api, Bounds: o.bounds, Upstream: m.upstream, RefusalTime: refusalTime}.Handler()
 	}
-	return serve.Recording(rec, o.guard, o.bounds.BodyBytes, answers)
+	return serve.RequireToken(o.tokens.token, serve.Recording(rec, o.guard, o.bounds.BodyBytes, answers))
 }
 
 func (m mocked) describe(origin string) string {
@@ -89,5 +89,6 @@ func (m mocked) hints(origin string) string {
 	}
 	// The route is the scenario's text, and this line will be pasted into a shell.
 	route := strings.ReplaceAll(url.PathEscape(strings.Trim(m.api.Example().Route, "/")), "%2F", "/")
-	return fmt.Sprintf("Try:   curl -i -H 'Authorization: Bearer demo' '%s/%s'\nReset: curl -X POST %[1]s/_mock/reset\n", origin, route)
+	quoted := strings.Replace(origin, "$"+tokenVariable, "'$"+tokenVariable+"'", 1)
+	return fmt.Sprintf("Try:   curl -i -H 'Authorization: Bearer demo' '%s/%s'\nReset: curl -X POST %s/_mock/reset\n", quoted, route, origin)
 }

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -100,40 +98,4 @@ func (v *verdict) failure() error {
 		return nil
 	}
 	return findingError{fmt.Errorf("found %s", strings.Join(codes, ", "))}
-}
-
-// harFile is opened before the run, so that a bad path wastes none, and keeps its old contents until there are new.
-// Without a path it does nothing.
-type harFile struct{ file *os.File }
-
-func openHAR(path string) (harFile, error) {
-	if path == "" {
-		return harFile{}, nil
-	}
-	if path == "-" {
-		return harFile{}, errors.New("--har needs a file, since the audit goes to standard output")
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
-	if err != nil {
-		return harFile{}, fmt.Errorf("--har: %w", err)
-	}
-	return harFile{file}, nil
-}
-
-func (h harFile) write(rec *serve.Record) error {
-	if h.file == nil {
-		return nil
-	}
-	if info, err := h.file.Stat(); err == nil && info.Mode().IsRegular() {
-		if err := h.file.Truncate(0); err != nil {
-			return err
-		}
-	}
-	return errors.Join(rec.WriteHAR(h.file), h.file.Close())
-}
-
-func (h harFile) close() {
-	if h.file != nil {
-		h.file.Close()
-	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -17,29 +18,28 @@ import (
 )
 
 // watch serves until interrupted, with a line for each request, and then gives the audit.
-func (o *mockOptions) watch(cmd *cobra.Command, m mocked, listener net.Listener) error {
-	file, err := openHAR(o.har)
-	if err != nil {
-		return err
-	}
-	defer file.close()
-	// A second interrupt must not cut the file short, nor a reader that has left end the mock.
+func (o *mockOptions) watch(cmd *cobra.Command, m mocked, listener net.Listener, file harFile) error {
+	// These stay caught to the end, so that a second one cannot cut the file short.
+	serving, stop := signal.NotifyContext(cmd.Context(), endingSignals()...)
+	defer stop()
+	// A reader that has left must not end the mock.
 	ignored := make(chan os.Signal, 1)
-	signal.Notify(ignored, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
+	signal.Notify(ignored, syscall.SIGPIPE)
 	defer signal.Stop(ignored)
 
 	out := newPrinter(cmd)
 	defer out.finish()
 	rec := serve.NewRecord(traffic.Live, func(number int, x *record.Exchange) { out.offer(requestLine(number, x)) })
-	origin := originOf(listener)
-	if err := serveUntilInterrupted(cmd, listener, o.handler(m, rec, 0), m.describe(origin)+m.hints(origin)); err != nil {
+	origin := o.tokens.shownURL(listener)
+	if err := printText(cmd, m.describe(origin)+m.hints(origin)); err != nil {
 		return err
 	}
-	saved := file.write(rec)
+	// The record is saved even if serving failed.
+	failed := errors.Join(serve.Serve(serving, listener, o.handler(m, rec, 0), serve.Patience), file.write(rec.WriteHAR))
 	v := judge(rec, false, o.failOn)
 	out.last = "\n" + v.text()
-	if saved != nil {
-		return saved
+	if failed != nil {
+		return failed
 	}
 	return v.failure()
 }

@@ -28,11 +28,12 @@ func newServe() *cobra.Command {
 			if builtSite == nil {
 				return errors.New("this binary has no site inside; run ./build.sh and use dist/ratescope")
 			}
-			listener, err := flags.listen(cmd)
+			listener, err := flags.listen()
 			if err != nil {
 				return err
 			}
 			defer listener.Close()
+			warnIfOpen(cmd, listener)
 			handler := serve.PlaygroundHandler(serve.SiteHandler(builtSite), flags.bounds)
 			return serveUntilInterrupted(cmd, listener, handler, fmt.Sprintf("Playground: %s/\nMock APIs:  %[1]s%s\n", originOf(listener), serve.MockPath))
 		},
@@ -53,16 +54,13 @@ func (f *serverFlags) addTo(cmd *cobra.Command, address string) {
 	cmd.Flags().IntVar(&f.bounds.BodyBytes, "max-body", mock.Local.BodyBytes, "largest request body, in bytes")
 }
 
-func (f *serverFlags) listen(cmd *cobra.Command) (net.Listener, error) {
+func (f *serverFlags) listen() (net.Listener, error) {
 	if f.bounds.Counters < 1 || f.bounds.BodyBytes < 1 {
 		return nil, errors.New("--max-counters and --max-body must be at least 1")
 	}
 	listener, err := net.Listen("tcp", f.address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --addr HOST:PORT", err)
-	}
-	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning: anyone who can reach this address can use every route, and reset the mock or move its clock")
 	}
 	return listener, nil
 }

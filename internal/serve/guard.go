@@ -20,7 +20,9 @@ type Guard struct {
 // check returns why a request may not pass, or nil.
 func (g Guard) check(r *http.Request) error {
 	host := (&url.URL{Host: r.Host}).Hostname()
-	if _, notAddress := netip.ParseAddr(host); notAddress != nil && !IsLoopback(host) && !lists(g.Hosts, host) {
+	// Whoever has the token may know this machine by any name.
+	_, gaveToken := tokenPrefix(r)
+	if _, notAddress := netip.ParseAddr(host); notAddress != nil && !gaveToken && !IsLoopback(host) && !lists(g.Hosts, host) {
 		return message.New("mock.unknown_host", "host", host)
 	}
 	origin, fromPage := pageOf(r)

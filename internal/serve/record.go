@@ -145,6 +145,12 @@ func exchangeOf(r *http.Request, body string, response *tap, arrived time.Time) 
 		Method: r.Method, URL: "http://" + r.Host + r.URL.RequestURI(), RequestHeaders: listed(r.Header), RequestBody: body,
 		Status: response.status, ResponseHeaders: response.headers, Body: response.text(), Error: response.failure,
 	}
+	if prefix, _ := tokenPrefix(r); prefix != "" {
+		// Links that were pointed here start with the token.
+		for i := range x.ResponseHeaders {
+			x.ResponseHeaders[i][1] = strings.ReplaceAll(x.ResponseHeaders[i][1], prefix, "")
+		}
+	}
 	if apart := setApart(r, response.resets); apart != "" {
 		x.RequestHeaders = append(x.RequestHeaders, record.Header{"X-Mock-Derived-Api-Key", apart})
 	}

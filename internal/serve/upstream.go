@@ -105,15 +105,25 @@ func (u *Upstream) rewrite(p *httputil.ProxyRequest) {
 
 // pointLinksHere keeps a client that follows redirects and pages from going round the mock.
 func (u *Upstream) pointLinksHere(headers http.Header, r *http.Request) {
-	there, here := u.target.String()+"/", "http://"+r.Host+"/"
-	for i, link := range headers["Link"] {
-		headers["Link"][i] = strings.ReplaceAll(link, "<"+there, "<"+here)
+	prefix, _ := tokenPrefix(r)
+	repoint := func(address string) string {
+		if rest, found := strings.CutPrefix(address, u.target.String()+"/"); found {
+			return "http://" + r.Host + prefix + "/" + rest
+		}
+		if rest, found := strings.CutPrefix(address, u.target.Path+"/"); found && !strings.HasPrefix(address, "//") {
+			return prefix + "/" + rest
+		}
+		return address
 	}
-	location := headers.Get("Location")
-	if rest, found := strings.CutPrefix(location, there); found {
-		headers.Set("Location", here+rest)
-	} else if rest, found := strings.CutPrefix(location, u.target.Path+"/"); found {
-		headers.Set("Location", "/"+rest)
+	for i, list := range headers["Link"] {
+		links := strings.Split(list, "<")
+		for j := 1; j < len(links); j++ {
+			links[j] = repoint(links[j])
+		}
+		headers["Link"][i] = strings.Join(links, "<")
+	}
+	if location := headers.Get("Location"); location != "" {
+		headers.Set("Location", repoint(location))
 	}
 }
 
