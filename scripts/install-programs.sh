@@ -9,6 +9,7 @@ PATH=$PATH:/usr/sbin
 command -v nginx >/dev/null || missing+=(nginx-light)
 command -v haproxy >/dev/null || missing+=(haproxy)
 /usr/bin/python3 -c 'import urllib3' 2>/dev/null || missing+=(python3-urllib3)
+/usr/bin/python3 -c 'import github, requests' 2>/dev/null || missing+=(python3-github python3-requests)
 command -v flake8 >/dev/null || missing+=(flake8)
 command -v mypy >/dev/null || missing+=(mypy)
 [ -x /usr/bin/time ] || missing+=(time)

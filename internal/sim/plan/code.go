@@ -27,6 +27,7 @@ var (
 var billingPhrases = []string{
 	"insufficient_quota", "insufficient balance", "insufficient credit", "insufficient funds", "credit balance is too low",
 	"billing_hard_limit_reached", "billing_not_active", "billing_error", "billing limit", "spending limit", "payment required",
+	"credit_balance_exhausted", "spend_limit", "spend limit", "organization_usage_limit_exceeded", "api usage limits",
 }
 
 // Code is a client that follows the plan, with no dependencies.
@@ -111,6 +112,7 @@ func (p *Planner) write(plan *Plan, s syntax) string {
 			"One process's share of each limit, with %d on the key. No units means requests, and the pace is for a second.", plan.Workers)},
 		{"USUAL_COST", "{" + p.usualCost() + "}", "What a job is taken to cost unless you say. Sizes that differ must be given for each job."},
 		{"UNUSED_COMES_BACK", returned, "Whether the API returns what a request reserved and did not use."},
+		{"WORKERS", fmt.Sprint(plan.Workers), ""},
 		{"IN_FLIGHT", fmt.Sprint(p.strategy.MaxInFlight), ""},
 		{"CATCH_UP_SECONDS", number(time.Duration(p.strategy.CatchUp).Seconds()), ""},
 		{"TRIES", fmt.Sprint(tries), ""},
