@@ -20,17 +20,20 @@ type demand struct {
 	tooSmall                           *scenario.Limit
 }
 
-// need is one limit's part of the demand. seconds is the total at the limit's rate.
+// need is one limit's part of the demand. seconds is the total at the limit's rate, and least and most
+// are the smallest job and the largest.
 type need struct {
 	*scenario.Limit
 	total, seconds float64
+	least, most    int64
+	// place is the limit's in the server's list.
+	place int
 }
 
 // slows is false for a quota that has room for the whole batch.
 func (n *need) slows() bool { return n.Period == 0 || n.IsRate() || n.total > float64(n.Limit.Limit) }
 
-// demand has each request declare the given estimate for its output, or its own for 0.
-func (b *batch) demand(estimate int64) demand {
+func (b *batch) demand() demand {
 	resolved := scenario.Scenario{Servers: []scenario.Server{b.server}}.Resolved()
 	p := policy.New(&resolved.Servers[0])
 	d := demand{needs: make([]need, len(p.Rules))}
@@ -45,7 +48,7 @@ func (b *batch) demand(estimate int64) demand {
 	}
 	for row := range rows {
 		for i := range b.costs {
-			request.Sizes[places[i]] = sizeOf(&b.costs[i], row, estimate)
+			request.Sizes[places[i]] = sizeOf(&b.costs[i], row)
 		}
 		if !d.admits(p, &request, charges, row, alike) {
 			continue
@@ -53,12 +56,14 @@ func (b *batch) demand(estimate int64) demand {
 		latency := float64(int64(p.Server.Latency)+p.SizeLatency(&request)) / 1e9
 		d.jobs, d.latency, d.longest = d.jobs+alike, d.latency+float64(latency*float64(alike)), max(d.longest, latency)
 		for i, charge := range charges {
+			d.needs[i].most = max(d.needs[i].most, charge)
+			d.needs[i].least = min(cmp.Or(d.needs[i].least, charge), charge)
 			d.needs[i].total += float64(float64(charge-p.Rules[i].Unused(&request)) * float64(alike))
 		}
 	}
 	for i := range d.needs {
 		n := &d.needs[i]
-		n.Limit = p.Rules[i].Limit
+		n.Limit, n.place = p.Rules[i].Limit, i
 		n.seconds = n.total * n.Period.Length().Seconds() / float64(n.Limit.Limit)
 		if n.Period == 0 {
 			n.seconds = d.latency / float64(n.Limit.Limit)
@@ -76,13 +81,10 @@ func (n *need) delay() float64 {
 	return 0
 }
 
-func sizeOf(cost *scenario.Cost, row, estimate int64) policy.Size {
+func sizeOf(cost *scenario.Cost, row int64) policy.Size {
 	size := policy.Size{Used: cost.Amount, Estimate: cost.Estimate}
 	if cost.Amounts != nil {
 		size.Used = int64(cost.Amounts[row])
-	}
-	if size.Estimate > 0 && estimate > 0 {
-		size.Estimate = estimate
 	}
 	return size
 }

@@ -53,6 +53,10 @@ type Planner struct {
 	strategy scenario.Strategy
 	run      *sim.Run
 	trials   []Trial
+	// algorithms are those that it is checked under, and owners has the worker of each of the listed costs.
+	algorithms []scenario.Algorithm
+	owners     []uint8
+	adviser    *adviser
 }
 
 // Make plans a batch in one go.
@@ -73,17 +77,23 @@ func Start(request Request) (*Planner, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Planner{batch: b, demand: b.demand(0)}
+	p, err := b.start(algorithms)
+	if err == nil && len(p.owners) > 0 && int64(len(p.owners)) < b.jobs {
+		b.notes = append(b.notes, message.New("plan.thinned", "kept", len(p.owners)))
+	}
+	return p, err
+}
+
+func (b *batch) start(algorithms []scenario.Algorithm) (*Planner, error) {
+	p := &Planner{batch: b, demand: b.demand(), algorithms: algorithms}
 	if d := &p.demand; d.jobs == 0 {
 		return nil, fault("limits", "plan.nothing_fits", "cost", d.tooSmall.Amount(d.firstCost), "limit", terms(d.tooSmall))
 	}
 	if p.demand.needs[0].delay() > longest.Seconds() {
 		return nil, tooLong()
 	}
-	var kept int64
-	if p.costs, kept = b.thin(); kept > 0 {
-		b.notes = append(b.notes, message.New("plan.thinned", "kept", kept))
-	}
+	p.costs = b.thin()
+	p.owners = p.deal()
 	p.search()
 	return p, nil
 }
@@ -96,12 +106,26 @@ func (p *Planner) Progress() float64 {
 	if p.run != nil {
 		done += min(float64(p.run.Attempts())/float64(p.batch.jobs), 1)
 	}
-	return done / float64(len(algorithms))
+	if p.adviser != nil {
+		done += p.adviser.progress()
+	}
+	return done / float64(len(p.algorithms)+1)
 }
 
 // Step simulates about effort attempts, and reports whether the Plan is ready.
 func (p *Planner) Step(effort int64) (done bool, err error) {
-	algorithm := algorithms[len(p.trials)]
+	if p.adviser != nil {
+		return p.adviser.step(effort), nil
+	}
+	if done, err = p.check(effort); done {
+		p.adviser = p.newAdviser()
+	}
+	return false, err
+}
+
+// check runs all the jobs under each algorithm in turn. Once it is done, the trials have the worst first.
+func (p *Planner) check(effort int64) (done bool, err error) {
+	algorithm := p.algorithms[len(p.trials)]
 	if p.run == nil {
 		if p.run, err = start(p.scenarioFor(p.batch.jobs, p.strategy, algorithm)); err != nil {
 			return false, err
@@ -118,14 +142,14 @@ func (p *Planner) Step(effort int64) (done bool, err error) {
 	if !trial.holds() && slowDown(&p.strategy) {
 		p.trials = nil
 	}
-	return len(p.trials) == len(algorithms), nil
+	sorting.Stable(p.trials, func(a, b Trial) int {
+		return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(b.Refused, a.Refused), cmp.Compare(b.FinishS, a.FinishS))
+	})
+	return len(p.trials) == len(p.algorithms), nil
 }
 
 // Plan is ready once Step has said so.
 func (p *Planner) Plan() Plan {
-	sorting.Stable(p.trials, func(a, b Trial) int {
-		return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(b.Refused, a.Refused), cmp.Compare(b.FinishS, a.FinishS))
-	})
 	var worstFirst []scenario.Algorithm
 	var latest float64
 	for _, trial := range p.trials {

@@ -145,7 +145,7 @@ func TestWhatWouldHelpDoesHelp(t *testing.T) {
 	lowered.MaxTokens = fmt.Sprint(help[0].Params["to"])
 	raised.Limits = []string{"200/min", help[1].Params["limit"].(message.Message).Text}
 	for i, changed := range []plan.Request{lowered, raised} {
-		if made := planFor(t, changed); made.FinishS > 1.05*help[i].Params["floor"].(float64) || strings.Contains(said(made.Notes), "cut") {
+		if made := planFor(t, changed); made.FinishS > 1.05*help[i].Params["finish"].(float64) || strings.Contains(said(made.Notes), "cut") {
 			t.Errorf("%s\n%s", help[i].Text, made.Answer.Text)
 		}
 	}
@@ -157,11 +157,11 @@ func TestAPlanSaysWhatIsSpecialAboutItsBatch(t *testing.T) {
 		"Sending 2,500 jobs takes 2 d":     {Jobs: "2500", Limits: []string{"60/min", "1000/day"}},
 		"uses 50% of the quota":            {Jobs: "500", Limits: []string{"60/min", "1000/day"}},
 		"No limit slows them":              {Jobs: "500", Limits: []string{"1000/day"}},
-		"Nothing: the whole batch fits":    {Jobs: "50", Limits: perMinute},
+		"A higher limit would not end":     {Jobs: "2", Limits: perMinute, Latency: "1m"},
 		"each of the 4 workers":            {Jobs: "500", Limits: perMinute, Workers: "4"},
 		"Send one request every 4.":        {Jobs: "500", Limits: perMinute, Workers: "4"},
 		"2 requests at once sets the pace": {Jobs: "500", Limits: perMinute, Latency: "9s", MaxInFlight: "2"},
-		"Raise 60 requests a minute and":   {Jobs: "500", Limits: []string{"60/min", "610 points/min"}, Costs: []string{"points=10"}},
+		"At 120 requests a minute and 1,":  {Jobs: "500", Limits: []string{"60/min", "610 points/min"}, Costs: []string{"points=10"}},
 		"No limit counts token,":           {Jobs: "5", Limits: perMinute, Costs: []string{"token=5"}},
 		"The first is job 2: it costs 900": {CSV: "tokens\n5\n900\n7\n901", Limits: []string{"800tokens/s"}},
 	} {

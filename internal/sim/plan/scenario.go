@@ -3,7 +3,6 @@ package plan
 import (
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"ratescope/internal/model/random"
@@ -23,17 +22,24 @@ const (
 // algorithms are those that a provider may be using.
 var algorithms = []scenario.Algorithm{scenario.TokenBucket, scenario.FixedWindow, scenario.SlidingWindow, scenario.SlidingLog}
 
-// serverWith counts a quota in a true sliding window where the algorithm only estimates one, as no provider estimates a day.
-func (b *batch) serverWith(algorithm scenario.Algorithm) scenario.Server {
-	server := b.server
+// fewJobs is the room below which a limit is not planned for an estimated sliding window. The estimate can run a whole job
+// ahead, so keeping clear of it would halve the pace under 1/s or 2/s.
+const fewJobs = 25
+
+func (n *need) holdsFewJobs() bool { return n.IsRate() && n.Limit.Limit < fewJobs*n.least }
+
+// serverWith counts in a true sliding window, where the algorithm only estimates one, the limits that hold few jobs.
+// It does so for quotas too, as no provider estimates a day.
+func (p *Planner) serverWith(algorithm scenario.Algorithm) scenario.Server {
+	server := p.batch.server
 	server.Limits = slices.Clone(server.Limits)
 	server.Name = (&scenario.Server{Limits: []scenario.Limit{{Algorithm: algorithm}}}).Title().Text
-	for i := range server.Limits {
-		limit := &server.Limits[i]
+	for _, n := range p.demand.needs {
+		limit := &server.Limits[n.place]
 		if limit.Period == 0 {
 			continue
 		}
-		if limit.IsRate() || !algorithm.Facts().Weighs {
+		if limit.IsRate() && !n.holdsFewJobs() || !algorithm.Facts().Weighs {
 			limit.Algorithm = algorithm
 		}
 		if limit.Algorithm == scenario.SlidingLog && limit.Unit == "" && limit.Limit > maxLogged {
@@ -43,12 +49,12 @@ func (b *batch) serverWith(algorithm scenario.Algorithm) scenario.Server {
 	return server
 }
 
-// thin keeps one size, picked at random, from each stretch of a long list. It reports how many it kept, or 0 for all.
-func (b *batch) thin() (costs []scenario.Cost, kept int64) {
-	costs = slices.Clone(b.costs)
-	kept = maxListed / int64(max(len(costs), 1))
+// thin keeps one size, picked at random, from each stretch of a long list.
+func (b *batch) thin() []scenario.Cost {
+	costs := slices.Clone(b.costs)
+	kept := maxListed / int64(max(len(costs), 1))
 	if b.jobs <= kept || !slices.ContainsFunc(costs, func(cost scenario.Cost) bool { return cost.Amounts != nil }) {
-		return costs, 0
+		return costs
 	}
 	for i := range costs {
 		all, draws := costs[i].Amounts, random.New(1)
@@ -61,35 +67,13 @@ func (b *batch) thin() (costs []scenario.Cost, kept int64) {
 			costs[i].Amounts[stretch] = all[from+draws.UpTo(to-from-1)]
 		}
 	}
-	return costs, kept
-}
-
-// workersFor deals the first jobs out in turn.
-func (p *Planner) workersFor(jobs int64, strategy scenario.Strategy) (clients []scenario.Client) {
-	workers := p.batch.workers
-	for worker := range workers {
-		client := scenario.Client{
-			Name: "batch", Key: "key", Costs: slices.Clone(p.costs), Strategy: strategy,
-			Traffic: scenario.Traffic{Pattern: "batch", Size: new((jobs - worker + workers - 1) / workers)},
-		}
-		if workers > 1 {
-			client.Name = "worker " + strconv.FormatInt(worker+1, 10)
-		}
-		for i, cost := range p.costs {
-			client.Costs[i].Amounts = nil
-			for row := worker; row < min(jobs, int64(len(cost.Amounts))); row += workers {
-				client.Costs[i].Amounts = append(client.Costs[i].Amounts, cost.Amounts[row])
-			}
-		}
-		clients = append(clients, client)
-	}
-	return clients
+	return costs
 }
 
 func (p *Planner) scenarioFor(jobs int64, strategy scenario.Strategy, algorithms ...scenario.Algorithm) scenario.Scenario {
 	s := scenario.Scenario{Version: scenario.Version, Duration: scenario.Duration(longest), Clients: p.workersFor(jobs, strategy)}
 	for _, algorithm := range algorithms {
-		s.Servers = append(s.Servers, p.batch.serverWith(algorithm))
+		s.Servers = append(s.Servers, p.serverWith(algorithm))
 	}
 	return s
 }

@@ -62,6 +62,19 @@ func (p *Planner) try(jobs int64, strategy scenario.Strategy, algorithm scenario
 	return trialOf(algorithm, run)
 }
 
+// tryEstimated has every rate counted by an estimated sliding window, even those that the plan takes for true ones.
+func (p *Planner) tryEstimated() Trial {
+	s := p.scenarioFor(min(p.batch.jobs, trialJobs), p.strategy, scenario.SlidingWindow)
+	for i := range s.Servers[0].Limits {
+		if limit := &s.Servers[0].Limits[i]; limit.IsRate() {
+			limit.Algorithm = scenario.SlidingWindow
+		}
+	}
+	run, _ := start(s)
+	run.Advance(run.End, sim.MaxAttempts)
+	return trialOf(scenario.SlidingWindow, run)
+}
+
 // search settles the strategy's pace, and then its requests in flight.
 func (p *Planner) search() {
 	jobs := min(p.batch.jobs, trialJobs)

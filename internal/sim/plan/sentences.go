@@ -11,9 +11,6 @@ import (
 	"ratescope/internal/sim/client"
 )
 
-// worthwhile is the share of the time that a change must save to be advised.
-const worthwhile = 0.05
-
 // terms names a limit with its unit, which a plan does not leave out even for requests.
 func terms(limit *scenario.Limit) message.Message {
 	if limit.Period == 0 {
@@ -46,12 +43,14 @@ func (p *Planner) describe(plan *Plan) {
 		code = "plan.answer_quota"
 	}
 	plan.Answer = message.New(code, "jobs", p.demand.jobs, "finish", plan.FinishS, "floor", plan.FloorS, "limit", terms(binding.Limit))
-	plan.Steps, plan.Checks, plan.Help = p.steps(plan), p.checks(plan), p.help(plan)
+	plan.Steps, plan.Checks, plan.Help = p.steps(plan), p.checks(plan), p.adviser.sentences()
 	plan.Notes = append(p.warnings(plan), p.batch.notes...)
 }
 
 func (p *Planner) steps(plan *Plan) (steps []message.Message) {
-	if plan.Workers > 1 {
+	if plan.Workers > 1 && p.owners != nil {
+		steps = append(steps, message.New("plan.workers_by_size", "workers", plan.Workers))
+	} else if plan.Workers > 1 {
 		steps = append(steps, message.New("plan.workers", "workers", plan.Workers))
 	}
 	varies := p.returnsEstimates() || slices.ContainsFunc(p.costs, func(cost scenario.Cost) bool { return cost.Amounts != nil })
@@ -110,49 +109,6 @@ func (p *Planner) checks(plan *Plan) []message.Message {
 		"jobs", naive.Jobs, "lost", naive.Lost, "refused", naive.Refused, "tries", sdkTries, "finish", naive.FinishS)}
 }
 
-func (p *Planner) help(plan *Plan) (help []message.Message) {
-	needs := p.demand.needs
-	binding := &needs[0]
-	if !binding.slows() || binding.Period > 0 && binding.total <= float64(binding.Limit.Limit) {
-		return []message.Message{message.New("plan.help_nothing")}
-	}
-	if lower, saves := p.lowerMaxTokens(); saves {
-		help = append(help, lower)
-	}
-	if len(needs) == 1 || needs[1].delay() < binding.seconds/10 {
-		doubled := *binding.Limit
-		doubled.Limit *= 2
-		return append(help, message.New("plan.help_double", "limit", terms(&doubled), "floor", binding.seconds/2))
-	}
-	next := &needs[1]
-	if next.delay() > (1-worthwhile)*binding.seconds {
-		return append(help, message.New("plan.help_both", "limit", terms(binding.Limit), "other", terms(next.Limit)))
-	}
-	raised := *binding.Limit
-	enough := float64(raised.Limit) * binding.seconds / next.delay()
-	if raised.Period > 0 && !raised.IsRate() {
-		enough = min(enough, binding.total)
-	}
-	raised.Limit = int64(roundUp(enough))
-	return append(help, message.New("plan.help_raise", "limit", terms(&raised), "floor", next.delay(), "other", terms(next.Limit)))
-}
-
-// lowerMaxTokens proposes the least that cuts no reply short.
-func (p *Planner) lowerMaxTokens() (advice message.Message, saves bool) {
-	output := p.batch.output()
-	if output == nil || output.Estimate == 0 {
-		return advice, false
-	}
-	largest := float64(output.Amount)
-	for _, size := range output.Amounts {
-		largest = max(largest, size)
-	}
-	lowered := int64(max(roundUp(largest), 1))
-	floor := p.batch.demand(lowered).needs[0].delay()
-	advice = message.New("plan.help_max_tokens", "from", output.Estimate, "to", lowered, "floor", floor)
-	return advice, floor < (1-worthwhile)*p.demand.needs[0].delay()
-}
-
 func (p *Planner) warnings(plan *Plan) []message.Message {
 	d, warnings := &p.demand, []message.Message{}
 	if d.tooLarge > 0 {
@@ -174,6 +130,12 @@ func (p *Planner) warnings(plan *Plan) []message.Message {
 	}
 	if binding := &d.needs[0]; binding.IsRate() && plan.FinishS-d.longest > (1+worthwhile)*plan.FloorS {
 		warnings = append(warnings, message.New("plan.above_floor", "over", plan.FinishS/plan.FloorS-1))
+	}
+	if i := slices.IndexFunc(d.needs, func(n need) bool { return n.holdsFewJobs() }); i >= 0 {
+		if trial := p.tryEstimated(); trial.Refused > 0 {
+			warnings = append(warnings, message.New("plan.estimated_window", "limit", terms(d.needs[i].Limit),
+				"jobs", trial.Jobs, "finish", trial.FinishS, "refused", trial.Refused, "lost", trial.Lost-trial.unsent))
+		}
 	}
 	return warnings
 }
