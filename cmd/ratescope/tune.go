@@ -31,7 +31,7 @@ func newTune() *cobra.Command {
 		Use:   "tune LOG...",
 		Short: "Choose a limit from access logs, or try one on them",
 		Long: "Choose the limit that stops abusers and spares everyone else, or try a policy with --try.\n\n" +
-			"Logs may be in any common format, in any order, and compressed with gzip or zstd. - is standard input.",
+			"Logs may be in any common format, in any order, and packed with gzip, zstd, tar or zip. - is standard input.",
 		Example: "  ratescope tune /var/log/nginx/access.log*\n  ratescope tune --try 100/min --try nginx.conf access.log\n" +
 			"  ratescope tune --scenario access.log | ratescope export --to nginx -",
 		Args: cobra.MinimumNArgs(1),

@@ -1,10 +1,9 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,14 +11,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"ratescope/internal/traffic/source"
 	"ratescope/internal/traffic/source/accesslog"
 	"ratescope/internal/traffic/tune"
 )
@@ -47,6 +43,7 @@ type logReader struct {
 
 	mutex  sync.Mutex
 	file   *logFile
+	text   *logText
 	chunks int
 	err    error
 }
@@ -125,56 +122,70 @@ func (r *logReader) next(buffer []byte) (chunk accesslog.Chunk, place tune.Place
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for r.err == nil && (r.file != nil || len(r.paths) > 0) {
-		if r.file == nil {
-			r.err = r.openNext()
-			continue
+		switch {
+		case r.file == nil:
+			r.err = r.openFile()
+		case r.text == nil:
+			r.err = r.openText()
+		default:
+			text := r.text
+			chunk, last, err := text.cut(buffer)
+			if last || err != nil {
+				r.text = nil
+			}
+			if err == nil {
+				r.chunks++
+				return chunk, tune.Place{File: text.number, Chunk: r.chunks}, true
+			}
+			r.err = r.collector.Blame(text.number, err)
 		}
-		file := r.file
-		chunk, last, err := file.cut(buffer)
-		if last || err != nil {
-			r.closeFile()
-		}
-		if err == nil {
-			r.chunks++
-			return chunk, tune.Place{File: file.number, Chunk: r.chunks}, true
-		}
-		r.err = r.collector.Blame(file.number, err)
 	}
 	return chunk, place, false
 }
 
-func (r *logReader) openNext() error {
+func (r *logReader) openFile() error {
 	path := r.paths[0]
 	r.paths = r.paths[1:]
-	source, name := io.NopCloser(r.cmd.InOrStdin()), "standard input"
+	file := &logFile{name: "standard input", source: io.NopCloser(r.cmd.InOrStdin()), progress: r.progress}
 	if path != "-" {
 		opened, err := os.Open(path)
 		if err != nil {
 			return err
 		}
-		source, name = opened, path
+		file.name, file.source = path, opened
 	}
-	r.file = &logFile{source: source, progress: r.progress}
-	r.file.number, r.file.cutter = r.collector.Open(name)
-	return r.collector.Blame(r.file.number, r.file.decode())
+	file.nextText, file.stop = iter.Pull2(source.Texts(file))
+	r.file = file
+	return nil
+}
+
+// openText begins the open file's next text, or closes the file if there is none.
+func (r *logReader) openText() error {
+	text, err, found := r.file.nextText()
+	if !found {
+		r.closeFile()
+		return nil
+	}
+	r.text = &logText{file: r.file, reader: text}
+	r.text.number, r.text.cutter = r.collector.Open(r.file.name, text.Member)
+	return r.collector.Blame(r.text.number, err)
 }
 
 func (r *logReader) closeFile() {
 	if r.file != nil {
+		r.file.stop()
 		_ = r.file.source.Close()
 		r.file = nil
 	}
 }
 
-// logFile is one open log. As a Reader it gives the bytes that are stored, and counts them.
+// logFile is one open file. As a Reader it gives the bytes that are stored, and counts them.
 type logFile struct {
-	number   int
-	source   io.ReadCloser
-	progress *progressbar.ProgressBar
-	text     io.Reader
-	cutter   *accesslog.Cutter
-	// rest is the start of a line that the last chunk did not finish.
-	rest          []byte
+	name          string
+	source        io.ReadCloser
+	progress      *progressbar.ProgressBar
+	nextText      func() (source.Text, error, bool)
+	stop          func()
 	stored, plain int64
 }
 
@@ -186,38 +197,31 @@ func (f *logFile) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-func (f *logFile) decode() (err error) {
-	stored := bufio.NewReaderSize(f, 64<<10)
-	var plain io.Reader = stored
-	switch magic, _ := stored.Peek(4); {
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		plain, err = gzip.NewReader(stored)
-	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")):
-		plain, err = zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
-	case !bytes.HasPrefix(magic, []byte("\xff\xfe")) && !bytes.HasPrefix(magic, []byte("\xfe\xff")):
-		// The decoder would copy every byte twice, in small pieces.
-		f.text = stored
-		return nil
-	}
-	f.text = transform.NewReader(plain, encoding.BOMOverride(transform.Nop))
-	return err
+// logText is the log that a file holds, or one of those in an archive.
+type logText struct {
+	file   *logFile
+	number int
+	reader io.Reader
+	cutter *accesslog.Cutter
+	// rest is the start of a line that the last chunk did not finish.
+	rest []byte
 }
 
-func (f *logFile) cut(buffer []byte) (chunk accesslog.Chunk, last bool, err error) {
-	length := copy(buffer, f.rest)
+func (t *logText) cut(buffer []byte) (chunk accesslog.Chunk, last bool, err error) {
+	length := copy(buffer, t.rest)
 	for length < len(buffer) && err == nil {
 		var n int
-		n, err = f.text.Read(buffer[length:])
+		n, err = t.reader.Read(buffer[length:])
 		length += n
-		f.plain += int64(n)
+		t.file.plain += int64(n)
 	}
 	if last = err == io.EOF; err != nil && !last {
 		return chunk, last, err
 	}
-	if err := accesslog.CheckExpansion(f.stored, f.plain); err != nil {
+	if err := accesslog.CheckExpansion(t.file.stored, t.file.plain); err != nil {
 		return chunk, last, err
 	}
-	chunk, rest, err := f.cutter.Cut(buffer[:length], last)
-	f.rest = append(f.rest[:0], rest...)
+	chunk, rest, err := t.cutter.Cut(buffer[:length], last)
+	t.rest = append(t.rest[:0], rest...)
 	return chunk, last, err
 }

@@ -13,6 +13,7 @@ import (
 	"ratescope/internal/gateway"
 	"ratescope/internal/response/paste"
 	"ratescope/internal/traffic/source/accesslog"
+	"ratescope/internal/traffic/source/packing"
 )
 
 // Kind is what a file holds.
@@ -34,10 +35,16 @@ const maxText = 1 << 18
 
 // KindOf takes the start of a file as it was saved. A broken file keeps its kind, so that its own reader names the fault.
 func KindOf(head []byte) Kind {
-	switch {
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
-		return HAR
-	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(head, []byte("BZh9")):
+	switch packing.Of(head) {
+	case "", packing.Gzip:
+	case packing.Zip:
+		// Playwright may put bodies, named by their hashes, before its HAR file or trace.
+		if regexp.MustCompile(`(?s)PK\x03\x04.{26}([ -~]*\.(?i:har)|[\da-f]{40}|resources/|trace\.)`).Match(asciiOf(head)) {
+			return HAR
+		}
+		return Log
+	default:
+		// The reader of logs unpacks it, or names its format.
 		return Log
 	}
 	var file io.Reader = bytes.NewReader(head)
@@ -46,7 +53,21 @@ func KindOf(head []byte) Kind {
 	}
 	// The head of a compressed file ends early, which is no fault.
 	text, _ := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxText))
+	if packing.Of(text) != "" {
+		return Log
+	}
 	return ofText(text)
+}
+
+// asciiOf lets a pattern count the bytes of a binary file.
+func asciiOf(data []byte) []byte {
+	ascii := bytes.Clone(data)
+	for i, c := range ascii {
+		if c >= 0x80 {
+			ascii[i] = 0
+		}
+	}
+	return ascii
 }
 
 func ofText(text []byte) Kind {
@@ -67,7 +88,7 @@ func ofText(text []byte) Kind {
 	case hasColumnOf(`\d+(\.\d+){3}|[\da-f]{1,4}(:[\da-f]{0,4}){3,7}`, string(text)):
 		// A log needs no more than a time and an address.
 		return Log
-	case hasColumnOf(`\d[\d.]*`, string(text)):
+	case hasColumnOf(`\d[\d.]*|https?://\S+`, string(text)):
 		return Jobs
 	}
 	if r := paste.Scan(string(text)); r.Status != 0 || len(r.Headers) > 0 || matches(`(?i)error|rate.?limit|too many|quota|throttl`) {

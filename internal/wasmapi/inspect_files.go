@@ -18,6 +18,19 @@ type refuseInput struct {
 	IsJSON bool   `json:"json,omitempty"`
 	// IsBadArchive says that it could not be unpacked.
 	IsBadArchive bool `json:"bad_archive,omitempty"`
+	// HasNoLog says that it is an archive of other things.
+	HasNoLog bool `json:"no_log,omitempty"`
+}
+
+type linesInput struct {
+	logInput
+	InArchive bool `json:"in_archive"`
+}
+
+// addedLines has the running totals, and says whether the text so far is a log.
+type addedLines struct {
+	traffic.Counts
+	Recognised bool `json:"recognised"`
 }
 
 type archiveInput struct {
@@ -27,13 +40,22 @@ type archiveInput struct {
 func init() {
 	call.Register("traffic.refuse", refuseFile)
 	call.Register("traffic.har_in_archive", func(in archiveInput) (string, error) { return har.InArchive(in.Names) })
-	call.RegisterBytes("traffic.is_access_log", func(head []byte) (bool, error) { return !har.Looks(head) && accesslog.Looks(head), nil })
+	call.RegisterBytes("traffic.is_access_log", func(head []byte) (bool, error) {
+		if har.Looks(head) {
+			return false, nil
+		}
+		return accesslog.Holds(head)
+	})
+	call.Register("traffic.begin_lines", beginLines)
 	call.RegisterBytes("traffic.add_lines", addLines)
 }
 
 func refuseFile(in refuseInput) (call.None, error) {
 	if in.IsBadArchive {
 		return call.None{}, message.New("har.bad_archive")
+	}
+	if in.HasNoLog {
+		return call.None{}, message.New("log.not_in_archive")
 	}
 	return call.None{}, har.Refusal(in.Size, in.Head, in.IsJSON)
 }
@@ -46,15 +68,24 @@ func addressed(input []byte) (*openLog, []byte, error) {
 	return open, rest, err
 }
 
+// beginLines starts an access log, of which an archive may hold several.
+func beginLines(in linesInput) (call.None, error) {
+	open, err := in.open()
+	if err == nil {
+		open.lines = accesslog.Cutter{Options: open.lines.Options, InArchive: in.InArchive}
+	}
+	return call.None{}, err
+}
+
 // addLines takes the next piece of an access log. An empty piece ends the file.
-func addLines(input []byte) (traffic.Counts, error) {
+func addLines(input []byte) (addedLines, error) {
 	open, piece, err := addressed(input)
 	if err != nil {
-		return traffic.Counts{}, err
+		return addedLines{}, err
 	}
 	err = open.lines.Feed(piece, len(piece) == 0, func(chunk accesslog.Chunk) error {
 		chunk.Exchanges(open.Add)
 		return nil
 	})
-	return open.Counts, err
+	return addedLines{open.Counts, open.lines.Recognised()}, err
 }

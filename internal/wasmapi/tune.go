@@ -35,10 +35,12 @@ func (in accessLogInput) number() int { return in.Log }
 type accessFileInput struct {
 	accessLogInput
 	Name string `json:"name"`
+	// Member is the name of a file inside it, if it is an archive.
+	Member string `json:"member,omitempty"`
 }
 
 type unreadableInput struct {
-	accessLogInput
+	accessFileInput
 	Detail string `json:"detail"`
 }
 
@@ -70,11 +72,12 @@ type tuneScenarioInput struct {
 func init() {
 	call.Register("tune.open", openAccessLog)
 	call.Register("tune.file", onOpen(feeders, func(f *tune.Feeder, in accessFileInput) (call.None, error) {
-		f.Open(in.Name)
+		f.Open(in.Name, in.Member)
 		return call.None{}, nil
 	}))
 	call.RegisterBytes("tune.add", addPiece)
 	call.Register("tune.unreadable", onOpen(feeders, func(f *tune.Feeder, in unreadableInput) (call.None, error) {
+		f.Open(in.Name, in.Member)
 		return call.None{}, f.Blame(errors.New(in.Detail))
 	}))
 	call.Register("tune.sample", onOpen(feeders, addSample))
@@ -129,7 +132,7 @@ func addSample(f *tune.Feeder, _ accessLogInput) (call.None, error) {
 	for _, request := range sample.Requests(1, 200, 8) {
 		text = request.AppendLine(text)
 	}
-	f.Open("sample.log")
+	f.Open("sample.log", "")
 	return call.None{}, f.Add(text, int64(len(text)), true)
 }
 

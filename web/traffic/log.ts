@@ -5,7 +5,7 @@ import type { Counts } from '../core/generated/traffic.ts';
 import type { Opened } from '../core/generated/wasmapi.ts';
 import { encodeEntries, type Wanted } from './har.ts';
 import { readHar } from './har-file.ts';
-import { type Attachments, type Contents, chunksOf, headOf, Unreadable, unpack } from './unpack.ts';
+import { type Attachments, headOf, logTexts, Unreadable, unpack } from './unpack.ts';
 
 type LogCall = { [Name in CallName]: Input<Name> extends { log: number } ? Name : never }[CallName];
 
@@ -134,17 +134,20 @@ export class TrafficLog {
     return this.counts;
   }
 
-  async #addLines(contents: Contents): Promise<void> {
+  async #addLines(file: Blob): Promise<void> {
     const address = new TextEncoder().encode(`${this.limits.log}\0`);
-    for await (const piece of chunksOf(contents)) {
-      // An empty piece would end the file.
-      if (piece.length === 0) continue;
-      const input = new Uint8Array(address.length + piece.length);
-      input.set(address);
-      input.set(piece, address.length);
-      await this.#core.call('traffic.add_lines', input);
+    let [isFirst, found] = [true, false];
+    for await (const { member, text, last } of logTexts(file, this.limits, address)) {
+      if (isFirst) await this.#call('traffic.begin_lines', { in_archive: member !== undefined });
+      isFirst = last;
+      // An empty piece ends the text.
+      if (text.length > address.length) await this.#core.call('traffic.add_lines', text);
+      if (!last) continue;
+      const { recognised, ...counts } = await this.#core.call('traffic.add_lines', address.slice());
+      this.counts = counts;
+      found ||= recognised;
     }
-    this.counts = await this.#core.call('traffic.add_lines', address);
+    if (!found) throw new Unreadable({ no_log: true });
   }
 
   async #read(file: Blob): Promise<void> {
@@ -153,8 +156,8 @@ export class TrafficLog {
       const contents = await unpack(this.#core, file, this.limits);
       const start = await headOf(contents, HEAD_BYTES);
       head = new TextDecoder().decode(start).trimStart().slice(0, GLIMPSE);
-      this.isAccessLog = !contents.attached && (await this.#core.call('traffic.is_access_log', start));
-      if (this.isAccessLog) await this.#addLines(contents);
+      this.isAccessLog = contents.holdsLogs ?? (await this.#core.call('traffic.is_access_log', start));
+      if (this.isAccessLog) await this.#addLines(file);
       else await this.#addAll(readHar(contents), contents.attached);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;

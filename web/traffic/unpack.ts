@@ -8,13 +8,15 @@ export type Attachments = (name: string) => string;
 export interface Contents {
   /** Each call starts from the beginning. */
   stream(): ReadableStream<Uint8Array<ArrayBuffer>>;
-  /** Set for a zip, which always holds a HAR file. */
+  /** Set for a zip: one without a HAR file is searched for access logs. */
+  holdsLogs?: boolean;
+  /** Set for a zip with a HAR file. */
   attached?: Attachments;
 }
 
 /** Thrown for a file that cannot be read. The core has the words for why. */
 export class Unreadable extends Error {
-  constructor(readonly facts: { size?: number; json?: boolean; bad_archive?: boolean }) {
+  constructor(readonly facts: { size?: number; json?: boolean; bad_archive?: boolean; no_log?: boolean }) {
     super('unreadable file');
   }
 }
@@ -52,6 +54,7 @@ async function unzip(core: Core, file: Blob, limits: Opened): Promise<Contents> 
     sizes.set(name, originalSize);
     return false;
   });
+  if (![...sizes.keys()].some((name) => /\.har$/i.test(name))) return { stream: () => file.stream(), holdsLogs: true };
   const harName = await core.call('traffic.har_in_archive', { names: [...sizes.keys()] });
   const size = sizes.get(harName) ?? 0;
   if (size > limits.max_file_bytes) throw new Unreadable({ size });
@@ -66,7 +69,7 @@ async function unzip(core: Core, file: Blob, limits: Opened): Promise<Contents> 
   members.delete(harName);
   const folder = harName.slice(0, harName.lastIndexOf('/') + 1);
   const utf8 = new TextDecoder();
-  return { stream: () => har.stream(), attached: (name) => utf8.decode(members.get(folder + name)) };
+  return { stream: () => har.stream(), holdsLogs: false, attached: (name) => utf8.decode(members.get(folder + name)) };
 }
 
 export async function unpack(core: Core, file: Blob, limits: Opened): Promise<Contents> {
@@ -85,6 +88,25 @@ export async function* chunksOf(contents: Contents): AsyncGenerator<Uint8Array> 
     // A stream that has failed has thrown already.
     reader.cancel().catch(() => undefined);
   }
+}
+
+type LogText = { member?: string; text: Uint8Array; last: boolean };
+
+/** Reads the access logs in a file, and puts `prefix` before each piece. */
+export async function* logTexts(file: Blob, limits: Opened, prefix: Uint8Array): AsyncGenerator<LogText> {
+  const [{ piecesOf }, { joined }] = await Promise.all([import('../tune/plain.ts'), import('../tune/archive.ts')]);
+  let size = 0;
+  try {
+    for await (const { member, parts, last } of piecesOf(file)) {
+      const text = joined([prefix, ...parts]);
+      size += text.length - prefix.length;
+      if (size > limits.max_file_bytes) break;
+      yield { member, text, last };
+    }
+  } catch {
+    throw new Unreadable({ bad_archive: true });
+  }
+  if (size > limits.max_file_bytes) throw new Unreadable({ size });
 }
 
 export async function headOf(contents: Contents, length: number): Promise<Uint8Array> {

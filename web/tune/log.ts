@@ -2,6 +2,7 @@ import type { Core, TaskOptions } from '../core/calls.ts';
 import type { Scenario } from '../core/generated/scenario.ts';
 import type { Picture, Question, Report, Selection } from '../core/generated/tune.ts';
 import { CoreError } from '../core/protocol.ts';
+import { joined } from './archive.ts';
 import { type Piece, piecesOf } from './plain.ts';
 
 export type LogSource = Blob[] | 'sample';
@@ -9,14 +10,7 @@ export type LogSource = Blob[] | 'sample';
 export const nameOf = (file: Blob): string => (file as Partial<File>).name ?? 'the log';
 
 function encodePiece(log: number, { parts, stored, last }: Piece): Uint8Array {
-  const all = [new TextEncoder().encode(`${JSON.stringify({ log, stored, last })}\n`), ...parts];
-  const bytes = new Uint8Array(all.reduce((sum, part) => sum + part.length, 0));
-  let at = 0;
-  for (const part of all) {
-    bytes.set(part, at);
-    at += part.length;
-  }
-  return bytes;
+  return joined([new TextEncoder().encode(`${JSON.stringify({ log, stored, last })}\n`), ...parts]);
 }
 
 /** Access logs that the core has read. It holds their requests until `close`. */
@@ -51,7 +45,11 @@ export class AccessLog {
         });
       } catch (cause) {
         if (cause instanceof CoreError || signal?.aborted) throw cause;
-        await this.core.call('tune.unreadable', { log: this.log, detail: (cause as Error).message });
+        await this.core.call('tune.unreadable', {
+          log: this.log,
+          name: nameOf(file),
+          detail: (cause as Error).message,
+        });
       }
       before += file.size;
     }
@@ -59,10 +57,15 @@ export class AccessLog {
 
   /** The next piece is read, unpacked and sent while the core parses this one, so that the core never waits. */
   async #add(file: Blob, onPiece: (stored: number) => void): Promise<void> {
-    await this.core.call('tune.file', { log: this.log, name: nameOf(file) });
     let parsing: Promise<unknown> | undefined;
+    let isFirst = true;
     for await (const piece of piecesOf(file)) {
       onPiece(piece.stored);
+      if (isFirst) {
+        await parsing;
+        await this.core.call('tune.file', { log: this.log, name: nameOf(file), member: piece.member });
+      }
+      isFirst = piece.last;
       const before = parsing;
       parsing = this.core.call('tune.add', encodePiece(this.log, piece));
       // Its failure is met a turn later, unless an earlier one has ended the reading.

@@ -1,65 +1,118 @@
+// Turns a file of logs into UTF-8 text. internal/traffic/source/unpack.go does the same for the command.
 import { Gunzip } from 'fflate';
 import { Decompress } from 'fzstd';
+import { ignore, joined, noBytes, type Sink, untar, unzip } from './archive.ts';
 
-/** Some of a file's text as UTF-8, and how many of its stored bytes have been read. */
+/** Some of the text of a file or of an archive's member, and how many of the file's stored bytes have been read. */
 export interface Piece {
+  member?: string;
   parts: Uint8Array[];
   stored: number;
+  /** Whether it ends its text. In an archive, the next piece starts another. */
   last: boolean;
 }
-
-type Sink = (bytes: Uint8Array, last: boolean) => void;
 
 const pieceBytes = 1 << 20;
 /** A decompressor is given little at a time, so that a bomb is refused before it fills the memory. */
 const packedBytes = 1 << 12;
+/** The most that those bytes may grow to, through two layers of compression. */
+const maxHeldBytes = 1 << 28;
+const headBytes = 512;
 
-const startsWith = (bytes: Uint8Array, ...magic: number[]): boolean => magic.every((byte, i) => bytes[i] === byte);
+const has = (head: Uint8Array, magic: string, at = 0): boolean =>
+  String.fromCharCode(...head.subarray(at, at + magic.length)) === magic;
+const isGzip = (head: Uint8Array): boolean => has(head, '\x1f\x8b');
+const isZstd = (head: Uint8Array): boolean => has(head, '\x28\xb5\x2f\xfd');
+const isZip = (head: Uint8Array): boolean => has(head, 'PK\x03\x04') || has(head, 'PK\x05\x06');
+const isTar = (head: Uint8Array): boolean => has(head, 'ustar\0', 257) || has(head, 'ustar  \0', 257);
 
-/** The browser's own DecompressionStream stops at the second of two joined gzip files, and lacks zstd. */
-function unpackerFor(head: Uint8Array, sink: Sink): Gunzip | Decompress | undefined {
-  if (startsWith(head, 0x1f, 0x8b)) return new Gunzip(sink);
-  if (startsWith(head, 0x28, 0xb5, 0x2f, 0xfd))
-    return new Decompress((bytes, last = false) => sink(bytes.slice(), last));
-  return undefined;
-}
-
-/** Passes UTF-8 through, and converts what has UTF-16's byte order mark. */
-function toUtf8(sink: (bytes: Uint8Array) => void): Sink {
-  let decoder: TextDecoder | undefined;
-  let isFirst = true;
+/** Waits for the head of a file, and lets that decide where the bytes go. */
+function byHead(choose: (head: Uint8Array) => Sink): Sink {
+  let head: Uint8Array = noBytes;
+  let sink: Sink | undefined;
   return (bytes, last) => {
-    if (isFirst && startsWith(bytes, 0xff, 0xfe)) decoder = new TextDecoder('utf-16le');
-    if (isFirst && startsWith(bytes, 0xfe, 0xff)) decoder = new TextDecoder('utf-16be');
-    isFirst &&= bytes.length === 0;
-    sink(decoder ? new TextEncoder().encode(decoder.decode(bytes, { stream: !last })) : bytes);
+    if (sink) return sink(bytes, last);
+    head = head.length > 0 ? joined([head, bytes]) : bytes;
+    if (head.length < headBytes && !last) return;
+    sink = choose(head);
+    sink(head, last);
   };
 }
 
-/** Reads a file, compressed or not, in pieces of about a megabyte. */
+/** The browser's own DecompressionStream stops at the second of two joined gzip files, and lacks zstd. */
+function decompressed(sink: Sink): Sink {
+  return byHead((head) => {
+    if (!isGzip(head) && !isZstd(head)) return sink;
+    const unpacker = isGzip(head)
+      ? new Gunzip((bytes) => sink(bytes, false))
+      : new Decompress((bytes) => sink(bytes.slice(), false));
+    // The end is announced with the final bytes, so the latest are held back.
+    let held: Uint8Array = noBytes;
+    return (bytes, last) => {
+      for (let at = 0; at < bytes.length; at += packedBytes) {
+        if (held.length > 0) unpacker.push(held, false);
+        held = bytes.subarray(at, at + packedBytes);
+      }
+      if (!last) return;
+      unpacker.push(held, true);
+      sink(noBytes, true);
+    };
+  });
+}
+
+/** Passes UTF-8 through, and converts what has UTF-16's byte order mark. */
+function asUtf8(sink: Sink): Sink {
+  return byHead((head) => {
+    if (!has(head, '\xff\xfe') && !has(head, '\xfe\xff')) return sink;
+    const decoder = new TextDecoder(head[0] === 0xff ? 'utf-16le' : 'utf-16be');
+    return (bytes, last) => sink(new TextEncoder().encode(decoder.decode(bytes, { stream: !last })), last);
+  });
+}
+
+/** Unpacks gzip or zstd, then tar or zip, then gzip or zstd again around each member. */
+function unpacked(open: (member?: string) => Sink): Sink {
+  // macOS packs a file of attributes beside each of the real ones.
+  const member = (name: string): Sink =>
+    /(^|\/)(\._[^/]*|\.DS_Store)$/.test(name) ? ignore : decompressed(asUtf8(open(name)));
+  return decompressed(
+    byHead((head) => {
+      if (isTar(head)) return untar(member);
+      return isZip(head) ? unzip(member) : asUtf8(open());
+    }),
+  );
+}
+
+/** Reads a file, packed or not, in pieces of about a megabyte. */
 export async function* piecesOf(file: Blob): AsyncGenerator<Piece> {
   const read = async (from: number, length: number): Promise<Uint8Array> =>
     new Uint8Array(await file.slice(from, from + length).arrayBuffer());
-  let parts: Uint8Array[] = [];
-  let held = 0;
-  const sink = toUtf8((bytes) => {
-    parts.push(bytes);
-    held += bytes.length;
+  const ready: Piece[] = [];
+  let [stored, grown] = [0, 0];
+  const sink = unpacked((member) => {
+    let parts: Uint8Array[] = [];
+    let held = 0;
+    return (bytes, last) => {
+      parts.push(bytes);
+      held += bytes.length;
+      grown += bytes.length;
+      if (grown > maxHeldBytes) throw new Error('it expands as no access log does');
+      if (held < pieceBytes && !last) return;
+      ready.push({ member, parts, stored, last });
+      [parts, held] = [[], 0];
+    };
   });
-  const unpacker = unpackerFor(await read(0, 4), sink);
-  for (let stored = 0; stored < file.size; ) {
+  const head = await read(0, headBytes);
+  const step = [isGzip, isZstd, isZip, isTar].some((is) => is(head)) ? packedBytes : pieceBytes;
+  while (stored < file.size) {
     const block = await read(stored, pieceBytes);
-    const step = unpacker ? packedBytes : block.length;
     for (let at = 0; at < block.length; at += step) {
       const bytes = block.subarray(at, at + step);
       stored += bytes.length;
-      if (unpacker) unpacker.push(bytes, stored === file.size);
-      else sink(bytes, stored === file.size);
-      if (held >= pieceBytes) {
-        yield { parts, stored, last: false };
-        [parts, held] = [[], 0];
-      }
+      grown = 0;
+      sink(bytes, false);
+      yield* ready.splice(0);
     }
   }
-  yield { parts, stored: file.size, last: true };
+  sink(noBytes, true);
+  yield* ready;
 }

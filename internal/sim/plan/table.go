@@ -1,136 +1,105 @@
 package plan
 
 import (
-	"encoding/csv"
-	"errors"
-	"io"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"ratescope/internal/message"
-	"ratescope/internal/model/scenario"
 )
-
-// headerWithin is how many rows of titles may stand above a table's header.
-const headerWithin = 20
 
 // table has the columns that were asked for, by the names that they were asked by.
 type table struct {
-	rows    int64
-	header  []string
+	rows   int64
+	header []string
+	// numeric has the names of the columns that hold numbers.
+	numeric []string
 	columns map[string][]float64
-	notes   []message.Message
+	// notes account for the lines that are not one job each.
+	notes []message.Message
 }
 
 type missingColumn struct{ name, header string }
 
 func (m missingColumn) Error() string { return "no column " + m.name }
 
-// sheet is a table that has been opened at its first row of jobs.
-type sheet struct {
-	*csv.Reader
-	header []string
+// tableReader sorts the rows below a header into jobs and the rest.
+type tableReader struct {
+	shape
+	sheet
+	names []string
+	// sums add up the numeric columns of the summed jobs since the last header or total.
+	sums   []float64
+	summed int
+	// remarks are by the code of their note.
+	remarks map[string]*remark
 }
 
-// openSheet tries each delimiter, and takes the row that has the wanted columns or else looks most like a header.
-func openSheet(text string, wanted []string) (best sheet, err error) {
+// remark counts the rows of one kind, and keeps the first.
+type remark struct {
+	count int
+	first sheetRow
+}
+
+func openTable(text string, wanted []string) (*tableReader, error) {
 	if len(text) > MaxCSVBytes {
-		return best, message.New("plan.table_too_large", "megabytes", MaxCSVBytes/1_000_000)
+		return nil, message.New("plan.table_too_large", "megabytes", MaxCSVBytes/1_000_000)
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
-	open := func(delimiter rune) *csv.Reader {
-		reader := csv.NewReader(strings.NewReader(text))
-		reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = delimiter, -1, true
-		reader.TrimLeadingSpace = delimiter != '\t'
-		return reader
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(text)
+	r := &tableReader{shape: shapeOf([]byte(text+"\n"), wanted), remarks: map[string]*remark{}}
+	if len(r.rows) == 0 {
+		return nil, message.New("plan.empty_table")
 	}
-	bestScore := -1
-	for _, delimiter := range ",;\t|" {
-		reader := open(delimiter)
-		for row := 1; row <= headerWithin; row++ {
-			cells, err := reader.Read()
-			if err != nil {
-				break
-			}
-			if score := headerScore(cells, wanted); score > bestScore {
-				best, bestScore = sheet{open(delimiter), trimmed(cells)}, score
-				for range row {
-					best.Read()
-				}
-			}
+	r.sheet, r.sums = r.start, make([]float64, len(r.numeric))
+	for i := range r.header + 1 {
+		if row, _ := r.next(); i == r.header {
+			r.names = row.cells
+		} else if !strings.HasPrefix(row.cells[0], "sep=") {
+			r.remark("plan.rows.titles", row)
 		}
 	}
-	if bestScore <= 0 && len(wanted) == 0 && best.Reader != nil {
-		best = sheet{Reader: open(best.Comma)} // No row has a name in it, so all are jobs.
-	}
-	if best.Reader == nil {
-		return best, message.New("plan.empty_table")
-	}
-	return best, nil
+	return r, nil
 }
 
-func trimmed(cells []string) []string {
-	for i := range cells {
-		cells[i] = strings.TrimSpace(cells[i])
+func (r *tableReader) remark(code string, row sheetRow) {
+	if r.remarks[code] == nil {
+		r.remarks[code] = &remark{first: row}
 	}
-	return cells
+	r.remarks[code].count++
 }
 
-func columnOf(header []string, name string) int {
-	return slices.IndexFunc(header, func(cell string) bool { return scenario.SameUnit(strings.TrimSpace(cell), name) })
-}
-
-// headerScore counts the wanted columns first, and then any cells that are names. A row with a number is no header.
-func headerScore(cells, wanted []string) (score int) {
-	names := 0
-	for _, cell := range trimmed(cells) {
-		if cell != "" && strings.Trim(cell, "0123456789.,;|\t-: ") == "" {
-			names = math.MinInt32
-		}
-		if cell != "" && !strings.HasPrefix(cell, "sep=") && !strings.HasPrefix(cells[0], "#") {
-			names++
+func (r *tableReader) notes() (notes []message.Message) {
+	if r.header >= 0 && len(r.numeric) == 0 {
+		// With no numbers below it, a header is known only by its words.
+		r.remark("plan.rows.header", r.rows[r.header])
+	}
+	for _, kind := range []string{"titles", "header", "comments", "headers", "totals", "long"} {
+		if remark := r.remarks["plan.rows."+kind]; remark != nil {
+			notes = append(notes, message.New("plan.rows."+kind, "rows", remark.count, "line", remark.first.line, "last", remark.first.lastLine))
 		}
 	}
-	for _, name := range wanted {
-		if columnOf(cells, name) >= 0 {
-			score += 1 << 20
-		}
-	}
-	return score + max(names, 0)
+	return notes
 }
 
 func readTable(text string, wanted []string) (table, error) {
 	t := table{columns: map[string][]float64{}}
-	s, err := openSheet(text, wanted)
+	wanted = slices.Compact(slices.Sorted(slices.Values(wanted)))
+	r, err := openTable(text, wanted)
 	if err != nil {
 		return t, err
 	}
-	t.header = s.header
-	wanted = slices.Compact(slices.Sorted(slices.Values(wanted)))
-	places, sizes := make([]int, len(wanted)), make([][]float64, len(wanted))
-	for i, name := range wanted {
-		if places[i] = columnOf(s.header, name); places[i] < 0 {
-			return t, missingColumn{name, shown(strings.Join(s.header, ", "))}
-		}
-		if columnOf(s.header[places[i]+1:], name) >= 0 {
-			return t, message.New("plan.column_twice", "column", shown(name))
-		}
+	places, err := r.placesOf(wanted)
+	if err != nil {
+		return t, err
 	}
-	for s.ReuseRecord = true; ; {
-		cells, err := s.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return t, message.New("plan.bad_table", "detail", err.Error())
-		}
-		if !s.isJob(trimmed(cells), &t) {
+	sizes := make([][]float64, len(wanted))
+	for row, found := r.next(); found; row, found = r.next() {
+		if !r.isJob(row) {
 			continue
 		}
 		for i, place := range places {
-			size, err := s.size(cells, place)
+			size, err := r.size(row, place)
 			if err != nil {
 				return t, err
 			}
@@ -140,46 +109,102 @@ func readTable(text string, wanted []string) (table, error) {
 			return t, message.New("plan.too_many_rows", "most", MaxJobs)
 		}
 	}
-	for i, name := range wanted {
-		t.columns[name] = sizes[i]
-	}
 	if t.rows == 0 {
 		return t, message.New("plan.empty_table")
 	}
+	for i, name := range wanted {
+		t.columns[name] = sizes[i]
+	}
+	for _, column := range r.numeric {
+		if column < len(r.names) {
+			t.numeric = append(t.numeric, r.names[column])
+		}
+	}
+	t.header, t.notes = r.names, r.notes()
 	return t, nil
 }
 
-// isJob leaves out blank rows, comments, a repeated header and a row of totals.
-func (s *sheet) isJob(cells []string, t *table) bool {
-	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
-	if first < 0 || slices.Equal(cells, s.header) || strings.HasPrefix(cells[0], "# ") {
-		return false
-	}
-	for _, word := range [...]string{"total", "totals", "sum", "grand total"} {
-		if strings.EqualFold(strings.TrimSuffix(cells[first], ":"), word) {
-			line, _ := s.FieldPos(0)
-			t.notes = []message.Message{message.New("plan.totals_row", "line", line)}
-			return false
+func (r *tableReader) placesOf(wanted []string) ([]int, error) {
+	places := make([]int, len(wanted))
+	for i, name := range wanted {
+		switch places[i] = columnOf(r.names, name); {
+		case r.names == nil:
+			return nil, message.New("plan.no_header", "column", shown(name))
+		case places[i] < 0:
+			return nil, missingColumn{name, shown(strings.Join(r.names, ", "))}
+		case columnOf(r.names[places[i]+1:], name) >= 0:
+			return nil, message.New("plan.column_twice", "column", shown(name))
 		}
 	}
-	return true
+	return places, nil
 }
 
-func (s *sheet) size(cells []string, place int) (float64, error) {
-	var cell string
-	if place < len(cells) {
-		cell = cells[place]
+// isJob leaves out comments, a repeated header and rows of totals. A row's words alone never make it a comment or a total.
+func (r *tableReader) isJob(row sheetRow) bool {
+	lacksCells := len(r.numeric) > 0 && !r.hasNumber(row.cells) || len(r.numeric) == 0 && len(r.names) > 1 && filled(row.cells) == 1
+	switch {
+	case strings.HasPrefix(row.cells[0], "#") && lacksCells:
+		r.remark("plan.rows.comments", row)
+		return false
+	case slices.Equal(row.cells, r.names):
+		r.remark("plan.rows.headers", row)
+	case r.isTotal(row.cells):
+		r.remark("plan.rows.totals", row)
+	default:
+		if row.lastLine > row.line {
+			r.remark("plan.rows.long", row)
+		}
+		for i, column := range r.numeric {
+			r.sums[i] += r.numberAt(row.cells, column)
+		}
+		r.summed++
+		return true
 	}
-	size, code := readSize(cell, s.Comma == ';')
+	clear(r.sums)
+	r.summed = 0
+	return false
+}
+
+func (r *tableReader) numberAt(cells []string, column int) float64 {
+	if column >= len(cells) || !isNumeric(cells[column]) {
+		return 0
+	}
+	size, _ := readSize(cells[column], r.dialect.Delimiter == ';')
+	return size
+}
+
+// isTotal is true of a row that is labelled so, and has no numbers or about the sum of the jobs above it.
+func (r *tableReader) isTotal(cells []string) bool {
+	label := cells[slices.IndexFunc(cells, func(cell string) bool { return cell != "" })]
+	isLabel := func(word string) bool { return strings.EqualFold(strings.TrimSuffix(label, ":"), word) }
+	if len(r.numeric) == 0 || !slices.ContainsFunc([]string{"total", "totals", "subtotal", "sum", "grand total"}, isLabel) {
+		return false
+	}
+	isLast := strings.Trim(string(r.rest[:min(len(r.rest), 1000)]), ",;|\t \n") == ""
+	hasJobsAbove := r.summed > 1 || isLast && (r.summed > 0 || r.remarks["plan.rows.totals"] != nil)
+	for i, column := range r.numeric {
+		// Sizes were rounded up, and a last total may be out of date or cover several sections.
+		if size := r.numberAt(cells, column); hasJobsAbove && size > 0 && size >= r.sums[i]*0.9 && (isLast || size <= r.sums[i]) {
+			return true
+		}
+	}
+	return isLast && !r.hasNumber(cells)
+}
+
+func (r *tableReader) size(row sheetRow, place int) (float64, error) {
+	var cell string
+	if place < len(row.cells) {
+		cell = row.cells[place]
+	}
+	size, code := readSize(cell, r.dialect.Delimiter == ';')
 	// A comma inside an unquoted cell would move the later columns along.
-	if extra := cells[min(len(s.header), len(cells)):]; slices.ContainsFunc(extra, func(cell string) bool { return cell != "" }) {
+	if filled(row.cells[min(len(r.names), len(row.cells)):]) > 0 {
 		code = "plan.long_row"
 	}
 	if code == "" {
 		return size, nil
 	}
-	line, _ := s.FieldPos(0)
-	return 0, message.New(code, "line", line, "column", shown(s.header[place]), "value", shown(cell))
+	return 0, message.New(code, "line", row.line, "column", shown(r.names[place]), "value", shown(cell))
 }
 
 // readSize gives the code of an error if it cannot. Spreadsheets write semicolons where the decimal mark is a comma.

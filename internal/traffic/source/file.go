@@ -19,23 +19,24 @@ import (
 	"ratescope/internal/traffic/record"
 	"ratescope/internal/traffic/source/accesslog"
 	"ratescope/internal/traffic/source/har"
+	"ratescope/internal/traffic/source/packing"
 )
 
 // headLength is how much of a file's start tells its format.
 const headLength = 1 << 16
 
 // File is the source of a HAR file, which may be gzipped or in a zip archive with its bodies, as Playwright
-// writes it, or of an access log, plain or gzipped. The year is for logs that leave it out.
+// writes it, or of access logs, packed in any way that Texts reads. The year is for logs that leave it out.
 func File(file io.Reader, year int) record.Source {
 	return func(visit func(*record.Exchange)) error {
 		buffered := bufio.NewReader(file)
-		magic, err := buffered.Peek(2)
+		head, err := buffered.Peek(packing.HeadLength)
 		switch {
 		case errors.As(err, new(*fs.PathError)):
 			return err
-		case string(magic) == "PK":
-			return readZip(buffered, visit)
-		case string(magic) == "\x1f\x8b":
+		case bytes.HasPrefix(head, []byte("PK")):
+			return readZip(buffered, year, visit)
+		case packing.Of(head) == packing.Gzip:
 			unpacked, err := gzip.NewReader(buffered)
 			if err != nil {
 				return message.New("har.bad_archive")
@@ -53,16 +54,40 @@ func decoded(file io.Reader) io.Reader {
 func readText(file io.Reader, year int, visit func(*record.Exchange)) error {
 	text := bufio.NewReaderSize(decoded(file), headLength)
 	head, err := text.Peek(headLength)
-	switch {
-	case err != nil && err != io.EOF:
+	if err != nil && err != io.EOF {
 		return err
-	case accesslog.Looks(head):
-		return accesslog.Source(text, accesslog.Options{Year: year})(visit)
+	}
+	isLog, err := accesslog.Holds(head)
+	switch {
+	case err != nil:
+		return err
+	case isLog:
+		return readLogs(text, year, visit)
 	}
 	return har.Stream(text, nil)(visit)
 }
 
-func readZip(file io.Reader, visit func(*record.Exchange)) error {
+func readLogs(file io.Reader, year int, visit func(*record.Exchange)) error {
+	var all bounded
+	found := false
+	for text, err := range Texts(file) {
+		if err != nil {
+			return message.New("har.bad_archive")
+		}
+		all.source = unpacking{text}
+		cutter := accesslog.Cutter{Options: accesslog.Options{Year: year}, InArchive: text.Member != ""}
+		if err := cutter.Source(&all)(visit); err != nil {
+			return err
+		}
+		found = found || cutter.Recognised()
+	}
+	if !found {
+		return message.New("log.not_in_archive")
+	}
+	return nil
+}
+
+func readZip(file io.Reader, year int, visit func(*record.Exchange)) error {
 	data, err := io.ReadAll(&bounded{source: file})
 	if err != nil {
 		return err
@@ -76,6 +101,9 @@ func readZip(file io.Reader, visit func(*record.Exchange)) error {
 		names = append(names, member.Name)
 	}
 	name, err := har.InArchive(names)
+	if refusal, _ := errors.AsType[message.Message](err); refusal.Code == "har.not_in_archive" {
+		return readLogs(bytes.NewReader(data), year, visit)
+	}
 	if err != nil {
 		return err
 	}
@@ -124,7 +152,7 @@ type unpacking struct{ source io.Reader }
 
 func (u unpacking) Read(buffer []byte) (int, error) {
 	count, err := u.source.Read(buffer)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF && !errors.As(err, new(message.Message)) {
 		return count, message.New("har.bad_archive")
 	}
 	return count, err

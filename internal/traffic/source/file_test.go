@@ -74,8 +74,8 @@ func TestArchivesThatAreRefused(t *testing.T) {
 		code string
 	}{
 		{gzipped([]byte(har))[:900], "har.bad_archive"}, {zipped("a.har", har)[:900], "har.bad_archive"}, {[]byte("\x1f\x8b"), "har.bad_archive"},
-		{zipped("trace.network", "{}"), "har.not_in_archive"}, {zipped("a.har", har, "b.har", har), "har.several_in_archive"},
-		{gzipped(gzipped([]byte(har))), "har.compressed"}, {gzipped(nil), "har.empty"}, {bomb, "har.too_large"},
+		{zipped("trace.network", "{}"), "log.not_in_archive"}, {zipped("a.har", har, "b.har", har), "har.several_in_archive"},
+		{gzipped(gzipped([]byte(har))), "log.packed_deep"}, {gzipped(nil), "har.empty"}, {bomb, "har.too_large"},
 	} {
 		var m message.Message
 		if _, err := read(test.data); !errors.As(err, &m) || m.Code != test.code {

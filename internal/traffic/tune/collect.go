@@ -52,11 +52,15 @@ func (c *Collector) NewShard() *Shard {
 	return shard
 }
 
-// Open begins a file, and gives its number and its cutter.
-func (c *Collector) Open(name string) (int, *accesslog.Cutter) {
+// Open begins a file, or with a member's name one inside it, and gives its number and its cutter.
+func (c *Collector) Open(name, member string) (int, *accesslog.Cutter) {
+	if member != "" {
+		name += ": " + strings.ToValidUTF8(member[:min(len(member), maxPathLength)], "")
+	}
 	c.files = append(c.files, File{Name: name})
 	s := c.selection
-	return len(c.files) - 1, &accesslog.Cutter{Options: accesslog.Options{LogFormat: s.LogFormat, Field: s.field(), Hop: s.Hop, Year: s.Year}}
+	options := accesslog.Options{LogFormat: s.LogFormat, Field: s.field(), Hop: s.Hop, Year: s.Year}
+	return len(c.files) - 1, &accesslog.Cutter{Options: options, InArchive: member != ""}
 }
 
 // Blame names the file in an error from reading it. It gives nil for an empty file, as a rotation often leaves one.
@@ -119,7 +123,7 @@ func (l *Log) tally(blocks []placed) {
 		if file.Format == "" || file.Key == "" && block.reading.Key != "" {
 			file.Reading = block.reading
 		}
-		if block.tally.Skipped > 0 && l.firstSkipped == nil {
+		if block.tally.FirstSkippedLine > 0 && l.firstSkipped == nil {
 			line := lines[block.File] + block.tally.FirstSkippedLine
 			l.firstSkipped = &SkippedLine{File: file.Name, Line: line, Text: block.tally.FirstSkipped}
 		}
@@ -137,6 +141,8 @@ func (l *Log) unusable(requests int) error {
 	switch field := l.selection.field(); {
 	case requests == 0 && l.leftOut > 0:
 		return message.New("tune.none_selected", "requests", l.leftOut)
+	case requests == 0 && len(l.unreadFiles()) > 0:
+		return l.noneInArchive()
 	case requests == 0 && l.firstSkipped != nil:
 		return message.New("log.unknown", "line", l.firstSkipped.Text)
 	case requests == 0:

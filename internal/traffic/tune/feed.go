@@ -17,9 +17,9 @@ func NewFeeder(selection Selection) (*Feeder, error) {
 	return &Feeder{collector: collector, shard: collector.NewShard()}, err
 }
 
-// Open begins a file.
-func (f *Feeder) Open(name string) {
-	f.file, f.cutter = f.collector.Open(name)
+// Open begins a file, or with a member's name one inside it.
+func (f *Feeder) Open(name, member string) {
+	f.file, f.cutter = f.collector.Open(name, member)
 	f.plain = 0
 }
 

@@ -21,7 +21,7 @@ func read(selection Selection, files ...string) (*Log, error) {
 	}
 	shards, chunks := []*Shard{c.NewShard(), c.NewShard()}, 0
 	for i, text := range files {
-		file, cutter := c.Open(fmt.Sprintf("%d.log", i))
+		file, cutter := c.Open(fmt.Sprintf("%d.log", i), "")
 		take := func(chunk accesslog.Chunk) error {
 			chunks++
 			return c.Add(Place{file, chunks}, shards[chunks%2].Read(chunk))

@@ -78,10 +78,16 @@ func (l *Log) warnings() []message.Message {
 		warnings = append(warnings, message.New("tune.warn.refusals", "requests", refusals, "share", percent(refusals, len(l.requests))))
 	}
 	for _, file := range l.files {
-		skipped += file.Skipped
+		if file.Refusal == nil {
+			skipped += file.Skipped
+		}
 	}
 	if lines := skipped + len(l.requests) + l.leftOut; skipped*4 > lines {
 		warnings = append(warnings, message.New("tune.warn.skipped", "share", percent(skipped, lines)))
+	}
+	warnings = append(warnings, l.memberWarnings()...)
+	if len(l.requests) >= 30 && !slices.ContainsFunc(l.requests, func(r request) bool { return r.at%int64(time.Minute) != 0 }) {
+		warnings = append(warnings, message.New("tune.warn.minutes"))
 	}
 	if l.span() < 6*hour {
 		warnings = append(warnings, message.New("tune.warn.short", "span", time.Duration(l.span())))

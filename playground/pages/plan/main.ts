@@ -53,16 +53,17 @@ export class PlanPage extends LitElement implements FileReceiver {
     if (!file) return;
     try {
       const text = await readText(file.slice(0, maxFileBytes));
-      this.file = { ...(await core.call('plan.columns', { csv: text })), name: file.name, text };
-      this.fileError = undefined;
-      this.#edit({ costs: this.file.cost || this.typed.costs });
+      const columns = await core.call('plan.columns', { csv: text });
+      const before = this.#isGuessed ? example.costs : this.typed.costs;
+      [this.file, this.fileError] = [{ ...columns, name: file.name, text }, undefined];
+      this.#edit({ costs: columns.cost || before });
     } catch (cause) {
       this.fileError = `${file.name}: ${messageOf(cause).message}`;
     }
   }
 
   #removeFile(): void {
-    const wasGuessed = this.typed.costs === this.file?.cost;
+    const wasGuessed = this.#isGuessed;
     [this.file, this.fileError] = [undefined, undefined];
     this.#edit(wasGuessed ? { costs: example.costs } : {});
   }
@@ -98,8 +99,23 @@ export class PlanPage extends LitElement implements FileReceiver {
       <label for=${name}>${label}</label>${box}
       <div id=${described}>
         ${error ? html`<p class="error" role="alert">${error.message}</p>` : hint && html`<small>${hint}</small>`}
+        ${name === 'costs' ? this.#guess() : nothing}
       </div>
     </div>`;
+  }
+
+  /** Whether the cost is still the one that was guessed from the file. */
+  get #isGuessed(): boolean {
+    return !!this.file?.cost && this.typed.costs === this.file.cost;
+  }
+
+  #guess(): Part {
+    if (!this.file || !this.#isGuessed) return nothing;
+    const { unused } = this.file;
+    return html`<p class="guess" role="status">
+      <b>This is a guess</b> from the names of the columns. Correct it if it is wrong.
+      ${unused.length > 0 ? `It leaves out: ${unused.join(', ')}.` : nothing}
+    </p>`;
   }
 
   #jobs(): TemplateResult {
@@ -109,9 +125,10 @@ export class PlanPage extends LitElement implements FileReceiver {
       this.chooser.value = '';
     };
     const error = this.fileError ?? (file && this.#errorAt('csv', 'jobs')?.message);
+    const columns = file?.names.length ? `Columns: ${file.names.join(', ')}.` : 'It has no header.';
     const opened =
       file &&
-      html`<p class="file"><b>${file.name}</b><br />Rows: ${english.number(file.rows)}. Columns: ${file.names.join(', ')}.</p>`;
+      html`<p class="file"><b>${file.name}</b><br />Rows: ${english.number(file.rows)}. ${columns}</p>`;
     return html`${opened ?? this.#field('jobs')}
       <div>
         <div class="row">

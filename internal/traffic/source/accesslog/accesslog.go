@@ -5,11 +5,14 @@
 package accesslog
 
 import (
+	"bytes"
+	"errors"
 	"net/url"
 	"strconv"
 	"strings"
 
 	"ratescope/internal/message"
+	"ratescope/internal/traffic/source/packing"
 )
 
 // Limits on what is read.
@@ -21,6 +24,8 @@ const (
 	// Deflate reaches 1,032 to 1, and a log of one line repeated about 350.
 	maxExpansion   = 500
 	smallExpansion = 16 << 20
+	// A file that starts with this many NULs is a log that copytruncate has emptied under its writer.
+	longHole = 4 << 10
 )
 
 // Options say what cannot be told from the file.
@@ -102,6 +107,8 @@ type Reading struct {
 	Yearless bool `json:"yearless,omitempty"`
 	// Fields are all that the file's first lines have.
 	Fields []string `json:"fields"`
+	// Refusal is why a member of an archive was not read.
+	Refusal *message.Message `json:"refusal,omitempty"`
 }
 
 // CheckExpansion refuses a compressed file that has grown as no log does.
@@ -112,8 +119,28 @@ func CheckExpansion(compressed, plain int64) error {
 	return nil
 }
 
+// Holds is Looks for a file that may still be packed. It refuses a packing that cannot be read.
+func Holds(head []byte) (bool, error) {
+	switch format := packing.Of(head); format {
+	case "":
+		return Looks(head), nil
+	case packing.Tar, packing.Zstd:
+		return true, nil
+	default:
+		return false, packing.Refusal(format)
+	}
+}
+
 // Looks reports whether the head of a file is that of an access log.
 func Looks(head []byte) bool {
-	layout, err := recognise(head[:min(len(head), 64<<10)], Options{Year: 2000})
+	text := bytes.TrimLeft(head, "\x00")
+	if len(head)-len(text) >= longHole {
+		return true
+	}
+	layout, err := recognise(text[:min(len(text), 64<<10)], Options{Year: 2000})
+	if refusal, isMessage := errors.AsType[message.Message](err); isMessage {
+		// The log's own reader says what is wrong with its times.
+		return refusal.Code == "log.ambiguous_date" || refusal.Code == "log.rounded_time"
+	}
 	return err == nil && layout.innermost().namesRequests()
 }

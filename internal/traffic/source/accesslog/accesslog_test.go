@@ -121,7 +121,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		`{"time":1772438405,"path":"/a"}`:                     "log.no_caller",
 		"#Fields: date time cs-uri-stem\n":                    "log.no_caller",
 		"time,ip\n3/2/2026 8:00,10.0.0.1":                     "log.bad_time",
-		strings.Repeat("\x00", 2*ChunkSize):                   "log.long_line",
+		strings.Repeat("\x00", 2*ChunkSize):                   "log.empty",
 		nginxLine + "\n" + strings.Repeat("a", 2*ChunkSize):   "log.long_line",
 		`{"log":{"entries":[{"startedDateTime":"2026-03-02T08:00:05Z","serverIPAddress":"10.0.0.1"}]}}`: "log.unknown",
 	} {
@@ -134,7 +134,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 
 func TestSourceGivesExchanges(t *testing.T) {
 	var got []record.Exchange
-	err := Source(strings.NewReader(nginxLine+"\nnoise"), Options{})(func(e *record.Exchange) { got = append(got, *e) })
+	err := new(Cutter).Source(strings.NewReader(nginxLine + "\nnoise"))(func(e *record.Exchange) { got = append(got, *e) })
 	if err != nil || len(got) != 2 || !got[1].Broken {
 		t.Fatalf("got %+v, %v", got, err)
 	}

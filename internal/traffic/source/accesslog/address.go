@@ -47,6 +47,10 @@ func hostOf(text []byte) ([]byte, hostKind) {
 		case c == '%' && colons > 1:
 			return hostOf(text[:i])
 		default:
+			// The left of a list is the caller's to write.
+			if bytes.IndexByte(text, ',') > i {
+				return hostOf(hopOf(text, 1))
+			}
 			return nil, noHost
 		}
 	}

@@ -2,57 +2,21 @@ package accesslog
 
 import (
 	"bytes"
+	"errors"
 
 	"ratescope/internal/message"
+	"ratescope/internal/traffic/source/packing"
 )
 
 var byteOrderMark = []byte("\ufeff")
 
-// recordKind is what ends a record.
-type recordKind uint8
-
-const (
-	plainLines recordKind = iota
-	// csvRows may have line breaks inside quotes.
-	csvRows
-	// jsonValues are the objects of an array, or objects printed over several lines.
-	jsonValues
-)
-
-// cut takes the first record. If that has no end, it is all of data.
-func (kind recordKind) cut(data []byte, newline byte) (record, rest []byte, ended bool) {
-	if kind == jsonValues {
-		data = bytes.TrimLeft(data, "[], \t\r\n")
-		if hasPrefix(data, "{") {
-			end := closingBracket(data)
-			if end < 0 {
-				return data, nil, false
-			}
-			return data[:end+1], data[end+1:], true
-		}
-	}
-	for from, quotes := 0, 0; ; {
-		end := bytes.IndexByte(data[from:], newline)
-		if end < 0 {
-			return data, nil, false
-		}
-		end += from
-		if kind == csvRows {
-			quotes += bytes.Count(data[from:end], []byte(`"`))
-		}
-		// A quote that stays open over a whole line's length was a stray one.
-		if quotes%2 == 0 || end > MaxLine/2 {
-			return data[:end], data[end+1:], true
-		}
-		from = end + 1
-	}
-}
-
 // Cutter cuts one file into chunks of whole records. Its zero value with Options is ready.
 type Cutter struct {
 	Options Options
-	layout  *layout
-	pending []byte
+	// InArchive makes a file that is no log count as skipped lines, since an archive holds other files too.
+	InArchive bool
+	layout    *layout
+	pending   []byte
 }
 
 // Feed takes the file in pieces of any size, and passes on chunks that are valid until it returns.
@@ -73,15 +37,17 @@ func (c *Cutter) Feed(piece []byte, last bool, take func(Chunk) error) error {
 // Cut takes the file's next bytes: ChunkSize or more, unless they are the last. They must begin with the rest of the call before.
 func (c *Cutter) Cut(data []byte, last bool) (chunk Chunk, rest []byte, err error) {
 	if c.layout == nil {
-		data = bytes.TrimPrefix(data, byteOrderMark)
-		if len(data) > MaxLine && !bytes.ContainsAny(data[:MaxLine], "\r\n") && !isJSONDocument(data) {
-			return Chunk{}, nil, errLongLine()
+		text := bytes.TrimLeft(data, "\x00")
+		if len(text) < len(data) && !last {
+			// The format is told from a whole chunk of text.
+			return Chunk{layout: &layout{columns: newColumns()}, hole: len(data) - len(text)}, text, nil
 		}
-		if c.layout, err = recognise(data, c.Options); err != nil {
+		data = bytes.TrimPrefix(text, byteOrderMark)
+		if err := c.recognise(data); err != nil {
 			return Chunk{}, nil, err
 		}
 	}
-	if !last {
+	if !last && c.layout.refusal == nil {
 		rest = c.layout.unfinished(data)
 	}
 	if len(rest) > MaxLine {
@@ -90,42 +56,55 @@ func (c *Cutter) Cut(data []byte, last bool) (chunk Chunk, rest []byte, err erro
 	chunk = Chunk{layout: c.layout, data: data[:len(data)-len(rest)]}
 	if c.layout.family == "W3C" {
 		if at := bytes.LastIndex(chunk.data, []byte(fieldsDirective)); at == 0 || at > 0 && chunk.data[at-1] == c.layout.newline {
-			directive, _, _ := plainLines.cut(chunk.data[at:], c.layout.newline)
+			directive, _, _ := c.layout.cut(chunk.data[at:])
 			c.layout = w3cLayout(directive, c.Options, c.layout.newline)
 		}
 	}
 	return chunk, rest, nil
 }
 
-func errLongLine() error { return message.New("log.long_line", "limit", MaxLine>>10) }
-
-func (l *layout) unfinished(data []byte) []byte {
-	if l.records == plainLines {
-		return data[bytes.LastIndexByte(data, l.newline)+1:]
-	}
-	for {
-		_, rest, ended := l.records.cut(data, l.newline)
-		if !ended {
-			return data
+func (c *Cutter) recognise(head []byte) (err error) {
+	isLong := len(head) > MaxLine && !bytes.ContainsAny(head[:MaxLine], "\r\n\x00") && !isJSONDocument(head)
+	switch format := packing.Of(head); {
+	case format != "":
+		err = packing.Refusal(format)
+	case !isLong:
+		c.layout, err = recognise(head, c.Options)
+	default:
+		// Only an envelope of records may be so long.
+		if c.layout, err = recognise(head, c.Options); err != nil || c.layout.envelope == "" {
+			err = errLongLine()
 		}
-		data = rest
 	}
+	if refusal, isMessage := errors.AsType[message.Message](err); isMessage && c.InArchive {
+		c.layout = &layout{columns: newColumns(), refusal: &refusal, records: records{newline: '\n'}}
+		return nil
+	}
+	return err
 }
+
+// Recognised says whether the file has turned out to be a log.
+func (c *Cutter) Recognised() bool { return c.layout != nil && c.layout.refusal == nil }
+
+func errLongLine() error { return message.New("log.long_line", "limit", MaxLine>>10) }
 
 // Chunk is whole records of one file, and how to read them.
 type Chunk struct {
 	layout *layout
 	data   []byte
+	// hole is the length of a run of NULs that stands in place of data.
+	hole int
 }
 
 // Reading says how the chunk is read.
 func (c Chunk) Reading() Reading { return c.layout.reading() }
 
 // Size is the chunk's length in bytes.
-func (c Chunk) Size() int { return len(c.data) }
+func (c Chunk) Size() int { return len(c.data) + c.hole }
 
-// Tally counts a chunk's lines. A record that spans lines counts as one.
+// Tally accounts for a chunk. Each record is a request or is skipped, unless it is blank, a header or a W3C directive.
 type Tally struct {
+	// Lines counts line breaks.
 	Lines, Requests, Skipped int
 	// FirstSkipped is safe to show. FirstSkippedLine counts from 1 at the start of the chunk.
 	FirstSkipped     string
@@ -134,33 +113,44 @@ type Tally struct {
 
 // Each calls visit for every request of the chunk.
 func (c Chunk) Each(visit func(*Entry)) Tally {
-	var tally Tally
+	newline := []byte{c.layout.newline}
+	tally := Tally{Lines: bytes.Count(c.data, newline)}
 	var e Entry
 	p := newParser(c.layout)
 	for data := c.data; len(data) > 0; {
 		var line []byte
-		line, data, _ = c.layout.records.cut(data, c.layout.newline)
-		tally.Lines++
+		line, data, _ = c.layout.cut(data)
+		// The record is a part of the chunk, so their capacities differ by its place.
+		start := cap(c.data) - cap(line)
 		if len(line) > 0 && (line[0] <= ' ' || line[0] >= 0x80 || line[len(line)-1] <= ' ') {
-			// Files that were joined have a byte order mark each.
-			line = bytes.TrimSpace(bytes.TrimPrefix(line, byteOrderMark))
+			line = c.layout.trim(line)
 		}
 		switch {
 		case len(line) == 0:
-		case line[0] == '#' && p.family != "CSV":
-			if p.family == "W3C" && hasPrefix(line, fieldsDirective) {
+		case line[0] == '#' && p.family == "W3C" && isDirective(line):
+			if hasPrefix(line, fieldsDirective) {
 				p = newParser(w3cLayout(line, p.options, p.newline))
 			}
-		case p.parse(line, 0, &e):
+		case p.refusal == nil && (line[0] != '#' || p.family == "CSV") && p.parse(p.grep.strip(line), 0, &e):
 			tally.Requests++
 			visit(&e)
-		case p.family == "CSV" && (p.preamble[string(line)] || len(bytes.Trim(line, ",;|\t\" ")) == 0):
+		case p.family == "CSV" && (p.preamble[string(bytes.TrimSpace(line))] || len(bytes.Trim(line, ",;|\t\" ")) == 0):
 		default:
-			if tally.Skipped == 0 {
-				tally.FirstSkipped, tally.FirstSkippedLine = Shown(line, p.options.Field), tally.Lines
+			if tally.Skipped == 0 && p.refusal == nil {
+				tally.FirstSkipped, tally.FirstSkippedLine = Shown(line, p.options.Field), bytes.Count(c.data[:start], newline)+1
 			}
 			tally.Skipped++
 		}
 	}
 	return tally
+}
+
+// trim drops the spaces and NULs around a record, and the byte order mark that each of several joined files has.
+func (r *records) trim(record []byte) []byte {
+	record = bytes.TrimPrefix(bytes.Trim(record, "\x00"), byteOrderMark)
+	if r.delimiter == '\t' {
+		// A tab at the start follows an empty cell.
+		return bytes.TrimRight(bytes.TrimLeft(record, " "), " \t\r")
+	}
+	return bytes.TrimSpace(record)
 }

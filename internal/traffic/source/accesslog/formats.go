@@ -11,6 +11,10 @@ type format struct {
 	marks []string
 	// only is a field, and the start of its value on the lines that are requests.
 	only [2]string
+	// holds is text that only the lines of requests have, where no field tells them.
+	holds string
+	// listsAddresses is set where the caller's field may be a whole X-Forwarded-For list.
+	listsAddresses bool
 	// address is the one field that holds the caller, where others could be mistaken for it.
 	address string
 	// durations are summed. unit is that of a number with no suffix.
@@ -69,7 +73,11 @@ var namedFormats = []format{
 		name: "Caddy", marks: []string{"logger", "ts", "request.uri"}, only: [2]string{"logger", "http.log.access"},
 		durations: []string{"duration"}, unit: time.Second,
 	},
-	{name: "Traefik JSON", marks: []string{"ClientHost"}, durations: []string{"Duration"}, unit: time.Nanosecond},
+	{
+		name: "Caddy console", marks: []string{"request.remote_ip", "request.proto", "request.uri", "size"}, holds: "http.log.access",
+		durations: []string{"duration"}, unit: time.Second,
+	},
+	{name: "Traefik JSON", marks: []string{"ClientHost"}, listsAddresses: true, durations: []string{"Duration"}, unit: time.Nanosecond},
 	{name: "CloudFront", marks: []string{"x-edge-location"}, durations: []string{"time-taken"}, unit: time.Second, spaces: percentSpaces},
 	{name: "IIS", marks: []string{"s-ip", "c-ip"}, durations: []string{"time-taken"}, unit: time.Millisecond, spaces: plusSpaces},
 	{name: "AWS ALB", marks: []string{"elb", "elb_status_code"}, durations: balancerDurations, unit: time.Second},

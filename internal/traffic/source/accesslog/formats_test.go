@@ -39,6 +39,9 @@ var samples = []struct {
 		`"shop.example" "10.0.0.2:80" inbound|80|| 127.0.0.6:1 10.0.0.2:80 198.51.100.7:4711 - default`, 250, 20},
 	{"Caddy", `{"ts":1772438405.27,"logger":"http.log.access","request":{"remote_ip":"10.0.0.9","client_ip":"198.51.100.7",` +
 		`"method":"GET","uri":"/v2/books","headers":{"User-Agent":["shelf/3 (beta)"]}},"duration":0.02,"status":200}`, 250, 20},
+	{"Caddy console", "2026/03/02 08:00:05.270\t\x1b[34mINFO\x1b[0m\thttp.log.access.log0\thandled request\t" +
+		`{"request": {"remote_ip": "198.51.100.7", "proto": "HTTP/2.0", "method": "GET", "uri": "/v2/books"}, "duration": 0.02, ` +
+		`"size": 51, "status": 200}`, 250, 20},
 	{"Traefik JSON", `{"ClientHost":"198.51.100.7","DownstreamStatus":200,"Duration":20000000,"RequestMethod":"GET",` +
 		`"RequestPath":"/v2/books?a=1\u0026b=2","StartUTC":"2026-03-02T08:00:05.25Z","time":"2026-03-02T08:00:05Z"}`, 250, 20},
 	{"CloudFront", "#Version: 1.0\n#Fields: date time x-edge-location c-ip cs-method cs-uri-stem sc-status cs(User-Agent) time-taken\n" +
@@ -91,8 +94,9 @@ func read(text string, options Options) (requests []request, tally Tally, readin
 				})
 			})
 			if tally.Skipped == 0 {
-				tally.FirstSkipped = part.FirstSkipped
+				tally.FirstSkipped, tally.FirstSkippedLine = part.FirstSkipped, tally.Lines+part.FirstSkippedLine
 			}
+			tally.Lines += part.Lines
 			tally.Skipped += part.Skipped
 			return nil
 		})

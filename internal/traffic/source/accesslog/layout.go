@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"ratescope/internal/message"
 )
 
 // layout is how the lines of one file are read. It does not change once it is bound, so chunks can share it.
@@ -16,8 +18,8 @@ type layout struct {
 	columns  *columns
 	options  Options
 
-	newline byte
-	records recordKind
+	records
+	grep grepPrefix
 	// preamble is a CSV file's title and header, which recur where files were joined.
 	preamble map[string]bool
 	// prefixWords is how many words, such as syslog's, come before a text format.
@@ -31,6 +33,12 @@ type layout struct {
 	needsStatus bool
 	// inner reads the line that this one wraps.
 	inner *layout
+
+	order dateOrder
+	// ambiguousDate is set if the sample has a date such as 3/4/2026 and none that tells the order.
+	ambiguousDate []byte
+	// refusal is why a member of an archive is not read. All its lines are then skipped.
+	refusal *message.Message
 
 	// What the times of the sample lacked.
 	zoneless, yearless bool
@@ -72,12 +80,14 @@ var fits = [roleCount]func([]byte) bool{
 	statusRole:  func(value []byte) bool { return statusOf(value) >= 0 },
 }
 
+// isTime is true of a time that is exact to the second, in either order of day and month.
 func isTime(value []byte) bool {
-	_, ok := parseTime(value)
-	return ok
+	_, ok := monthFirst.parse(value)
+	if !ok {
+		_, ok = dayFirst.parse(value)
+	}
+	return ok && !isRounded(value)
 }
-
-func isClock(value []byte) bool { return len(value) >= 8 && value[2] == ':' }
 
 func isHost(value []byte) bool {
 	_, kind := hostOf(value)
@@ -107,9 +117,19 @@ func (l *layout) bind(rows []row) {
 		l.roles[role] = fitting(l.columns.named(names), rows, fit)
 	}
 	l.bindTime(rows)
+	l.bindDateOrder(rows)
 	l.bindDuration(rows)
 	if l.format.address != "" {
 		l.roles[addressRole] = l.exactly(l.format.address)
+	}
+	if len(l.roles[forwardedRole]) == 0 {
+		// Traefik, and servers that log the header in the address's place, give a whole X-Forwarded-For list there.
+		l.roles[forwardedRole] = fitting(slices.Clone(l.roles[addressRole]), rows, func(value []byte) bool {
+			return l.format.listsAddresses || bytes.IndexByte(value, ',') >= 0
+		})
+		if rows == nil {
+			l.roles[forwardedRole] = nil
+		}
 	}
 	if l.format.only[0] != "" {
 		l.only = l.exactly(l.format.only[0])
@@ -156,6 +176,14 @@ func (l *layout) bindTime(rows []row) {
 	l.roles[timeRole] = fitting(l.roles[timeRole], rows, isTime)
 }
 
+func (l *layout) bindDateOrder(rows []row) {
+	var dates [][]byte
+	for _, r := range rows {
+		dates = append(dates, r.first(l.roles[startRole]), r.first(l.roles[dateRole]), r.first(l.roles[timeRole]))
+	}
+	l.order, l.ambiguousDate = orderOf(dates)
+}
+
 func (l *layout) bindDuration(rows []row) {
 	l.durations, l.unit = l.exactly(l.format.durations...), l.format.unit
 	for _, known := range durationUnits {
@@ -192,6 +220,9 @@ func (l *layout) fields() []string {
 }
 
 func (l *layout) reading() Reading {
+	if l.refusal != nil {
+		return Reading{Refusal: l.refusal, Fields: []string{}}
+	}
 	if l.inner != nil {
 		reading := l.inner.reading()
 		reading.Wrapper = l.family
@@ -213,6 +244,7 @@ func (l *layout) reading() Reading {
 	case len(l.durations) > 0:
 		reading.Moment = "end_less_duration"
 	}
+	reading.Zoneless = reading.Zoneless && !strings.HasSuffix(plainName(reading.Time), "utc")
 	if reading.Address == "" || l.options.Hop > 0 && reading.Forwarded != "" {
 		reading.Address = reading.Forwarded
 	}

@@ -44,12 +44,17 @@ func (p *parser) parse(line []byte, written int64, e *Entry) bool {
 	}
 	if p.prefixWords > 0 {
 		for words := range maxPrefixWords {
-			if p.parseAfter(line, words, written, e) && p.kind == ipAddress {
+			if p.parseAfter(line, words, written, e) && p.kind == ipAddress && !p.isCrowded() {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// isCrowded says that the last line had extra words between its address and its time. The address may then be the server's own.
+func (p *parser) isCrowded() bool {
+	return bytes.IndexByte(p.row.first(p.roles[userRole]), ' ') >= 0
 }
 
 func (p *parser) parseAfter(line []byte, words int, written int64, e *Entry) bool {
@@ -69,8 +74,11 @@ func (p *parser) parseAfter(line []byte, words int, written int64, e *Entry) boo
 	if len(p.only) > 0 && !hasPrefix(r.first(p.only), p.format.only[1]) {
 		return false
 	}
+	if p.format.holds != "" && !bytes.Contains(line, []byte(p.format.holds)) {
+		return false
+	}
 	if words > 0 && written == 0 {
-		written = prefixTime(line[:len(line)-len(body)]).at
+		written = prefixTime(line[:len(line)-len(body)], p.order).at
 	}
 	e.query = p.readRequest(e)
 	found := p.readStatus(e) && p.readCaller(e) && p.readTime(line, written, e)
@@ -139,12 +147,16 @@ func cutOrigin(target []byte) (host, path []byte) {
 func (p *parser) readCaller(e *Entry) bool {
 	r := &p.row
 	e.Address, p.kind = hostOf(r.first(p.roles[addressRole]))
-	if p.kind == hostName && bytes.IndexByte(r.first(p.roles[userRole]), ' ') >= 0 {
+	if p.kind == hostName && p.isCrowded() {
 		// The user's name has swallowed the rest of a prefix whose first word was taken for a host.
 		return false
 	}
 	if p.options.Hop > 0 || p.kind == noHost {
-		if address, kind := hostOf(hopOf(r.first(p.roles[forwardedRole]), p.options.Hop)); kind == ipAddress {
+		list := r.first(p.roles[forwardedRole])
+		if list == nil {
+			list = r.first(p.roles[addressRole])
+		}
+		if address, kind := hostOf(hopOf(list, p.options.Hop)); kind == ipAddress {
 			e.Address, p.kind = address, kind
 		}
 	}
@@ -178,7 +190,7 @@ func (p *parser) loggedTime() (moment, bool) {
 		text = p.joined
 	}
 	if !bytes.Equal(text, p.lastText) {
-		parsed, ok := parseTime(text)
+		parsed, ok := p.order.parse(text)
 		if !ok {
 			return moment{}, false
 		}
@@ -195,7 +207,7 @@ func (p *parser) readTime(line []byte, written int64, e *Entry) bool {
 	}
 	logged, found := p.loggedTime()
 	if len(p.roles[startRole]) > 0 {
-		if start, ok := parseTime(p.row.first(p.roles[startRole])); ok {
+		if start, ok := p.order.parse(p.row.first(p.roles[startRole])); ok {
 			if found && len(p.durations) == 0 {
 				e.Duration = max(logged.at-start.at, 0)
 			}
@@ -223,7 +235,11 @@ func (p *parser) readTime(line []byte, written int64, e *Entry) bool {
 
 // outerTime is for a line with no time of its own: that of its prefix or its wrapper.
 func (p *parser) outerTime(line []byte, written int64) moment {
-	if logged := prefixTime(line); logged.at != 0 {
+	if _, isTable := p.splitter.(table); isTable {
+		// A row has no prefix: its first cell would be read in part.
+		return moment{}
+	}
+	if logged := prefixTime(line, p.order); logged.at != 0 {
 		return logged
 	}
 	if written != 0 {
@@ -235,26 +251,4 @@ func (p *parser) outerTime(line []byte, written int64) moment {
 	}
 	p.usedSyslog = true
 	return logged
-}
-
-// prefixTime finds a time among the first words of a line, as kubectl, Heroku and loggers put it there.
-func prefixTime(line []byte) moment {
-	for range maxPrefixWords {
-		line = bytes.TrimLeft(line, "[ ")
-		word, rest, _ := bytes.Cut(line, []byte(" "))
-		if len(word) == len("2006-01-02") && isClock(rest) {
-			clock, _, _ := bytes.Cut(rest, []byte(" "))
-			word = line[:len(word)+1+len(clock)]
-		}
-		if len(word) >= len("2006-01-02T15:04:05") && !isDigit(word[4]) {
-			if logged, ok := parseTime(bytes.TrimRight(word, "]:,")); ok {
-				return logged
-			}
-		}
-		if bytes.ContainsAny(word, "={") {
-			break
-		}
-		line = rest
-	}
-	return moment{}
 }

@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"maps"
 	"slices"
-	"strings"
-
-	"ratescope/internal/message"
 )
 
 const (
@@ -22,39 +19,73 @@ type trial struct {
 	rows []row
 	// score counts each line that is a request, and again if its caller is an IP address.
 	score int
+	// callers counts different addresses, and crowded the lines whose address may be the server's. They decide between equal scores.
+	callers, crowded int
+	// readsFirst says that the first line is a request.
+	readsFirst bool
 }
 
 // recognise finds the layout that reads most of a file's first lines.
 func recognise(head []byte, options Options) (*layout, error) {
 	head = bytes.TrimPrefix(head, byteOrderMark)
-	newline := byte('\n')
+	cutting := records{newline: '\n'}
 	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
-		newline = '\r'
+		cutting.newline = '\r'
 	}
-	records := plainLines
 	if isJSONDocument(head) {
-		records = jsonValues
+		cutting.kind = jsonValues
 	}
-	lines := sample(head, records, newline)
+	lines := sample(head, cutting)
 	for _, line := range lines[:min(len(lines), maxTitleLines)] {
 		if hasPrefix(line, fieldsDirective) {
-			l := w3cLayout(line, options, newline)
+			l := w3cLayout(line, options, cutting.newline)
 			return l, l.missing(nil)
 		}
 	}
-	trials, err := lineTrials(lines, options, 0)
+	trials, err := recordTrials(lines, cutting, grepPrefix{}, options)
 	if err != nil {
 		return nil, err
 	}
-	if records == plainLines && options.LogFormat == "" {
-		trials = append(trials, csvTrials(head, lines, options, newline)...)
+	if cutting.kind == plainLines && options.LogFormat == "" {
+		trials = append(trials, csvTrials(head, lines, options, cutting.newline)...)
+	}
+	if grep := grepPrefixOf(lines); grep != (grepPrefix{}) && len(lines) > 0 {
+		stripped, _ := recordTrials(lines, cutting, grep, options)
+		// A line's number can pass for the start of an IPv6 address, so it wins a tie.
+		if best := bestOf(stripped); best.score > bestOf(trials).score || best.score == bestOf(trials).score && grep.numbered && len(lines) > 2 {
+			trials = stripped
+		}
+	}
+	if name, _ := firstList(skipSpace(head)); name != nil && !bestOf(trials).readsFirst {
+		cutting.kind, cutting.envelope = jsonValues, string(name)
+		inside, _ := recordTrials(sample(head, cutting), cutting, grepPrefix{}, options)
+		if best := bestOf(inside); best.readsFirst || best.score > bestOf(trials).score {
+			trials = inside
+		} else {
+			trials = append(trials, inside...)
+		}
 	}
 	best := bestOf(trials)
 	if best.score == 0 {
 		return nil, diagnose(trials, lines, options)
 	}
-	best.newline, best.records = newline, max(best.records, records)
+	if err := best.doubtfulTimes(best.rows); err != nil {
+		return nil, err
+	}
 	return best.layout, nil
+}
+
+// recordTrials tries every format that needs no header on records that were cut in one way.
+func recordTrials(lines [][]byte, cutting records, grep grepPrefix, options Options) ([]trial, error) {
+	lines = slices.Clone(lines)
+	for i := range lines {
+		lines[i] = grep.strip(lines[i])
+	}
+	trials, err := lineTrials(lines, options, 0)
+	for _, t := range trials {
+		t.records, t.grep = cutting, grep
+	}
+	return trials, err
 }
 
 // isJSONDocument is true of an array of objects, and of objects that are printed over several lines.
@@ -67,13 +98,13 @@ func isJSONDocument(head []byte) bool {
 }
 
 // sample takes the first records, and others from all over the head, since a log may open with a program's greetings.
-func sample(head []byte, records recordKind, newline byte) [][]byte {
+func sample(head []byte, cutting records) [][]byte {
 	var lines [][]byte
 	next := len(head)
 	for rest := head; len(rest) > 0; {
 		var line []byte
-		line, rest, _ = records.cut(rest, newline)
-		if line = bytes.TrimSpace(line); len(line) > 0 && (len(lines) < sampleLines/2 || len(rest) <= next) {
+		line, rest, _ = cutting.cut(rest)
+		if line = cutting.trim(line); len(line) > 0 && (len(lines) < sampleLines/2 || len(rest) <= max(next, 0)) {
 			lines = append(lines, line)
 			next = len(rest) - len(head)/(sampleLines/2)
 		}
@@ -84,11 +115,19 @@ func sample(head []byte, records recordKind, newline byte) [][]byte {
 func bestOf(trials []trial) trial {
 	var best trial
 	for _, candidate := range trials {
-		if candidate.score > best.score {
+		if candidate.score > 0 && candidate.beats(best) {
 			best = candidate
 		}
 	}
 	return best
+}
+
+func (t trial) beats(other trial) bool {
+	if t.score != other.score || t.crowded == other.crowded {
+		return t.score > other.score
+	}
+	// One of two addresses is the server's or its proxy's, and callers are more varied than either.
+	return t.callers > other.callers || t.callers == other.callers && t.crowded < other.crowded
 }
 
 // lineTrials tries every format that needs no header.
@@ -103,7 +142,10 @@ func lineTrials(lines [][]byte, options Options, depth int) ([]trial, error) {
 	}
 	names := newColumns()
 	trials := wrapped(try(&layout{family: "JSON", splitter: objects{names}, columns: names, options: options}, lines), depth)
-	for words := 0; words < maxPrefixWords && bestOf(trials).score < 2*len(lines); words++ {
+	for words := range maxPrefixWords {
+		if best := bestOf(trials); best.score == 2*len(lines) && best.crowded == 0 {
+			break
+		}
 		for _, f := range formats {
 			p := newPattern(f.head, f.tail)
 			trials = append(trials, try(&layout{format: f, splitter: p, columns: p.columns, options: options, prefixWords: words}, lines))
@@ -125,12 +167,19 @@ func try(l *layout, lines [][]byte) trial {
 	l.bind(t.rows)
 	p := newParser(l)
 	var e Entry
-	for _, line := range lines {
+	callers := map[string]bool{}
+	for i, line := range lines {
 		if p.parseAfter(line, l.prefixWords, 0, &e) {
+			t.readsFirst = t.readsFirst || i == 0
 			t.score += max(int(p.kind), 1)
 			l.zoneless, l.yearless = p.timed.zoneless, p.usedSyslog
+			callers[string(e.Address)] = true
+			if p.isCrowded() {
+				t.crowded++
+			}
 		}
 	}
+	t.callers = len(callers)
 	return t
 }
 
@@ -150,8 +199,11 @@ func wrapped(outer trial, depth int) []trial {
 		inner, _ := lineTrials(lines, outer.options, depth+1)
 		if best := bestOf(inner); best.score > 0 {
 			wrapper := *outer.layout
+			if len(best.roles[startRole])+len(best.roles[timeRole]) > 0 {
+				wrapper.ambiguousDate = best.ambiguousDate
+			}
 			wrapper.inner, wrapper.roles[innerRole] = best.layout, []int{column}
-			trials = append(trials, trial{layout: &wrapper, score: best.score})
+			trials = append(trials, trial{layout: &wrapper, score: best.score, readsFirst: best.readsFirst})
 		}
 	}
 	return append(trials, outer)
@@ -178,9 +230,12 @@ func csvTrials(head []byte, lines [][]byte, options Options, newline byte) []tri
 			}
 			l := &layout{
 				family: "CSV", splitter: table{delimiter: delimiter, width: len(names.names)}, columns: names, options: options,
-				records: csvRows, preamble: maps.Clone(preamble),
+				records: records{kind: csvRows, newline: newline, delimiter: delimiter, timeColumn: -1}, preamble: maps.Clone(preamble),
 			}
-			rows := sample(head[bytes.Index(head, header)+len(header):], csvRows, newline)
+			if times := names.named(roleNames[startRole] + " " + roleNames[timeRole]); len(times) > 0 {
+				l.timeColumn = times[0]
+			}
+			rows := sample(head[bytes.Index(head, header)+len(header):], l.records)
 			trials = append(trials, wrapped(try(l, rows), 0)...)
 		}
 	}
@@ -189,54 +244,3 @@ func csvTrials(head []byte, lines [][]byte, options Options, newline byte) []tri
 
 // headerRoles are the names of which a row must have one to be a header.
 var headerRoles = roleNames[startRole] + " " + roleNames[timeRole] + " " + roleNames[addressRole] + " " + roleNames[innerRole]
-
-// diagnose says why no layout reads the file.
-func diagnose(trials []trial, lines [][]byte, options Options) error {
-	if len(lines) == 0 {
-		return message.New("log.empty")
-	}
-	var nearest trial
-	for _, t := range trials {
-		if t.family == "CSV" && len(t.rows) == 0 && len(t.preamble) == len(lines) && len(t.columns.named(headerRoles)) > 1 {
-			// A header is all that there is.
-			return message.New("log.empty")
-		}
-		isLog := len(t.rows) > 0 && (t.family == "CSV" || t.namesRequests() || len(t.roles[timeRole])+len(t.roles[addressRole]) > 0)
-		if isLog && len(t.rows) > len(nearest.rows) && (t.family != "" || t.prefixWords == 0) {
-			nearest = t
-		}
-	}
-	if nearest.layout != nil {
-		if err := nearest.missing(nearest.rows); err != nil {
-			return err
-		}
-	}
-	if options.LogFormat != "" {
-		return message.New("log.format.no_match", "line", Shown(lines[0], options.Field))
-	}
-	return message.New("log.unknown", "line", Shown(lines[0], options.Field))
-}
-
-// missing names what a layout cannot do without.
-func (l *layout) missing(rows []row) error {
-	fields := Shown([]byte(strings.Join(l.fields(), ", ")), "")
-	timeless := len(l.roles[startRole])+len(l.roles[timeRole]) == 0
-	callerless := len(l.roles[addressRole])+len(l.roles[forwardedRole])+len(l.roles[keyRole]) == 0
-	if rows != nil && !callerless {
-		callerless = !slices.ContainsFunc(rows, func(r row) bool {
-			return r.first(l.roles[addressRole]) != nil || r.first(l.roles[forwardedRole]) != nil || r.first(l.roles[keyRole]) != nil
-		})
-	}
-	if named := l.columns.named(roleNames[timeRole]); timeless && len(named) > 0 && len(rows) > 0 && rows[0].first(named) != nil {
-		return message.New("log.bad_time", "value", Shown(rows[0].first(named), ""))
-	}
-	switch {
-	case timeless && callerless:
-		return message.New("log.no_time_or_caller", "format", l.format.name, "fields", fields)
-	case timeless:
-		return message.New("log.no_time", "format", l.format.name, "fields", fields)
-	case callerless:
-		return message.New("log.no_caller", "format", l.format.name, "fields", fields)
-	}
-	return nil
-}

@@ -44,10 +44,10 @@ var roleNames = [roleCount]string{
 	queryRole: "csuriquery querystring args query",
 	hostRole:  "xhostheader cshost authority requesthost clientrequesthost httphost domainname host servername",
 	statusRole: "status statuscode scstatus downstreamstatus elbstatuscode edgeresponsestatus responsecode responsestatus httpstatus " +
-		"httpstatuscode",
+		"httpstatuscode resultcode",
 	agentRole: "useragent httpuseragent csuseragent clientrequestuseragent requestuseragent useragentoriginal agent ua",
 	userRole:  "remoteuser",
-	innerRole: "log message raw content textpayload msg line body",
+	innerRole: "log message raw content textpayload msg line body logentry logmessage resultdescription",
 }
 
 // durationUnits are the names that say their unit. A bare "duration" does not, so only a format's row can vouch for it.
@@ -100,8 +100,17 @@ func (c *columns) add(name string) int {
 	c.index[name] = len(c.names)
 	c.names = append(c.names, name)
 	c.plain = append(c.plain, plainName(name))
-	c.leaves = append(c.leaves, plainName(name[strings.LastIndexByte(name, '.')+1:]))
+	c.leaves = append(c.leaves, plainName(leafOf(name)))
 	return len(c.names) - 1
+}
+
+// leafOf is the last part of a name, without the type or zone that Azure adds, as in clientIP_s and "TimeGenerated [UTC]".
+func leafOf(name string) string {
+	name = name[strings.LastIndexByte(name, '.')+1:]
+	for _, suffix := range []string{"_s", "_d", "_t", "_g", "[UTC]", "(UTC)", "[Local Time]"} {
+		name = strings.TrimSuffix(name, suffix)
+	}
+	return name
 }
 
 // set stores a value under a name, unless the line has given one already.

@@ -8,9 +8,8 @@ import (
 )
 
 // Source streams a log's requests as exchanges.
-func Source(log io.Reader, options Options) record.Source {
+func (c *Cutter) Source(log io.Reader) record.Source {
 	return func(visit func(*record.Exchange)) error {
-		cutter := Cutter{Options: options}
 		piece := make([]byte, 64<<10)
 		for {
 			n, err := log.Read(piece)
@@ -18,7 +17,7 @@ func Source(log io.Reader, options Options) record.Source {
 				return err
 			}
 			last := err == io.EOF
-			err = cutter.Feed(piece[:n], last, func(chunk Chunk) error {
+			err = c.Feed(piece[:n], last, func(chunk Chunk) error {
 				chunk.Exchanges(visit)
 				return nil
 			})

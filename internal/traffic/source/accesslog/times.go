@@ -20,38 +20,65 @@ type moment struct {
 	whole, zoneless bool
 }
 
-// spelledLayouts are the rarer spellings, as exports and spreadsheets write them. None is ambiguous.
-var spelledLayouts = []string{
-	"Mon, 2 Jan 2006 15:04:05 GMT", time.RFC1123Z, time.ANSIC, "Jan 2, 2006 @ 15:04:05", "Jan 2, 2006 15:04:05",
-	"Jan 2, 2006, 3:04:05 PM", "Jan 2, 2006 3:04:05 PM", "Jan 2 2006 15:04:05", "January 2, 2006 15:04:05", "2 January 2006 15:04:05",
-	"2.1.2006 15:04:05", "20060102T150405Z",
+// spelledDates are the rarer spellings, as exports and spreadsheets write them. None is ambiguous.
+var spelledDates = []string{
+	"Mon, 2 Jan 2006", "Mon Jan 2 2006", "Jan 2, 2006", "Jan 2 2006", "January 2, 2006", "2 January 2006", "2 Jan 2006", "2-Jan-2006",
+	"Monday, January 2, 2006",
 }
 
-// parseTime reads ISO 8601, the common log format's times, and epoch seconds down to nanoseconds.
-func parseTime(text []byte) (moment, bool) {
+// wholeLayouts do not end with a time of day that civil can read.
+var wholeLayouts = []string{time.ANSIC, "20060102T150405Z"}
+
+// parse reads ISO 8601, the common log format's times, spreadsheets' dates, and epoch seconds down to nanoseconds.
+func (order dateOrder) parse(text []byte) (moment, bool) {
 	switch {
 	case len(text) > 2 && text[1] == '.' && hasExponent(text):
+		// Programs drop trailing zeros, so a few of their exact times are short too.
+		if isRounded(text) && (text[bytes.IndexAny(text, "eE")] == 'E' || bytes.IndexByte(text, 'e') < len("1.773525")) {
+			return moment{}, false
+		}
 		return epoch(withoutExponent(text))
-	case len(text) < 9 || len(text) > 48:
+	case len(text) < 9 || len(text) > 80:
 		return moment{}, false
 	case text[0] == '[' && text[len(text)-1] == ']':
-		return parseTime(text[1 : len(text)-1])
-	case len(text) >= 19 && (text[4] == '-' || text[4] == '/') && text[7] == text[4]:
+		return order.parse(text[1 : len(text)-1])
+	case len(text) >= 19 && (text[4] == '-' || text[4] == '/') && text[7] == text[4] && isDigit(text[9]) && isDigit(text[11]):
 		return civil(number(text[:4]), number(text[5:7]), number(text[8:10]), text[11:])
-	case len(text) >= 20 && !isDigit(text[2]) && text[6] == text[2] && isDigit(text[0]):
+	case len(text) >= 20 && isLetter(text[3]) && text[6] == text[2] && isDigit(text[0]) && isDigit(text[12]):
 		return civil(number(text[7:11]), monthNumber(text[3:6]), number(text[:2]), text[12:])
 	case number(text[:9]) >= 0:
 		return epoch(text)
-	case bytes.Count(text, []byte(":")) < 2 && text[8] != 'T':
+	}
+	if date, ok := cutDate(text); ok {
+		return date.moment(order)
+	}
+	return spelledTime(text)
+}
+
+func spelledTime(text []byte) (moment, bool) {
+	colon := bytes.IndexByte(text, ':')
+	if colon < 0 && text[8] != 'T' {
 		return moment{}, false
 	}
-	for _, layout := range spelledLayouts {
+	if clock := bytes.LastIndexByte(text[:max(colon, 0)], ' ') + 1; isClock(text[clock:]) {
+		date := string(bytes.TrimRight(bytes.TrimSuffix(text[:clock], []byte(" at ")), " ,@"))
+		for _, layout := range spelledDates {
+			if t, err := time.Parse(layout, date); err == nil {
+				return civil(int64(t.Year()), int64(t.Month()), int64(t.Day()), text[clock:])
+			}
+		}
+	}
+	for _, layout := range wholeLayouts {
 		if t, err := time.Parse(layout, string(text)); err == nil && t.Unix() >= earliestSecond && t.Unix() < latestSecond {
-			zoned := text[3] == ',' || text[len(text)-1] == 'Z'
-			return moment{at: t.UnixNano(), whole: t.Nanosecond() == 0, zoneless: !zoned}, true
+			return moment{at: t.UnixNano(), whole: t.Nanosecond() == 0, zoneless: text[len(text)-1] != 'Z'}, true
 		}
 	}
 	return moment{}, false
+}
+
+// isRounded is true of a number such as 1.77353E+12, whose digits stop short of an epoch time's seconds.
+func isRounded(text []byte) bool {
+	return hasExponent(text) && bytes.IndexAny(text, "eE") < len("1.773525641")
 }
 
 // number is -1 unless the text is 1 to 18 digits.
@@ -112,43 +139,6 @@ func fraction(text []byte) (billionths int64, rest []byte) {
 		text = text[1:]
 	}
 	return billionths, text
-}
-
-// civil joins a date to "15:04:05", which a fraction and a zone may follow.
-func civil(year, month, day int64, clock []byte) (moment, bool) {
-	if year < 1973 || year >= 2200 || month < 1 || month > 12 || day < 1 || day > 31 || len(clock) < 8 || clock[2] != ':' {
-		return moment{}, false
-	}
-	hour, minute, seconds := number(clock[:2]), number(clock[3:5]), number(clock[6:8])
-	if hour < 0 || hour > 23 || minute < 0 || minute > 59 || seconds < 0 || seconds > 60 {
-		return moment{}, false
-	}
-	billionths, zone := fraction(clock[8:])
-	offset, known := zoneOffset(zone)
-	midnight := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC).Unix()
-	at := (midnight+hour*3600+minute*60+seconds-offset)*second + billionths
-	return moment{at: at, whole: len(zone) == len(clock)-8, zoneless: len(zone) == 0}, known
-}
-
-func zoneOffset(zone []byte) (seconds int64, known bool) {
-	// Go prints the zone's name after its offset.
-	zone, _, _ = bytes.Cut(bytes.TrimLeft(zone, " "), []byte(" "))
-	switch string(zone) {
-	case "", "Z", "z", "UTC", "GMT":
-		return 0, true
-	}
-	if len(zone) < 3 || zone[0] != '+' && zone[0] != '-' {
-		return 0, false
-	}
-	hours, minutes := number(zone[1:3]), int64(0)
-	if len(zone) > 3 {
-		minutes = number(bytes.TrimPrefix(zone[3:], []byte(":")))
-	}
-	seconds = hours*3600 + minutes*60
-	if zone[0] == '-' {
-		seconds = -seconds
-	}
-	return seconds, hours >= 0 && hours < 24 && minutes >= 0 && minutes < 60
 }
 
 // epoch tells the unit from the size, in integers: a float cannot hold nanoseconds.
