@@ -43,7 +43,7 @@ type logReader struct {
 
 	mutex  sync.Mutex
 	file   *logFile
-	text   *logText
+	text   *openLog
 	chunks int
 	err    error
 }
@@ -166,7 +166,7 @@ func (r *logReader) openText() error {
 		r.closeFile()
 		return nil
 	}
-	r.text = &logText{file: r.file, reader: text}
+	r.text = &openLog{file: r.file, reader: text}
 	r.text.number, r.text.cutter = r.collector.Open(r.file.name, text.Member)
 	return r.collector.Blame(r.text.number, err)
 }
@@ -197,8 +197,8 @@ func (f *logFile) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// logText is the log that a file holds, or one of those in an archive.
-type logText struct {
+// openLog is the log that a file holds, or one of those in an archive.
+type openLog struct {
 	file   *logFile
 	number int
 	reader io.Reader
@@ -207,7 +207,7 @@ type logText struct {
 	rest []byte
 }
 
-func (t *logText) cut(buffer []byte) (chunk accesslog.Chunk, last bool, err error) {
+func (t *openLog) cut(buffer []byte) (chunk accesslog.Chunk, last bool, err error) {
 	length := copy(buffer, t.rest)
 	for length < len(buffer) && err == nil {
 		var n int

@@ -127,8 +127,7 @@ export class PlanPage extends LitElement implements FileReceiver {
     const error = this.fileError ?? (file && this.#errorAt('csv', 'jobs')?.message);
     const columns = file?.names.length ? `Columns: ${file.names.join(', ')}.` : 'It has no header.';
     const opened =
-      file &&
-      html`<p class="file"><b>${file.name}</b><br />Rows: ${english.number(file.rows)}. ${columns}</p>`;
+      file && html`<p class="file"><b>${file.name}</b><br />Rows: ${english.number(file.rows)}. ${columns}</p>`;
     return html`${opened ?? this.#field('jobs')}
       <div>
         <div class="row">

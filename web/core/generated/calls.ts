@@ -57,7 +57,8 @@ export interface Calls {
   'task.cancel': { input: call.TaskInput; output: { [key: string]: never } };
   'task.step': { input: call.TaskInput; output: call.TaskReply };
   'traffic.add': { input: Uint8Array; output: wasmapi.Added };
-  'traffic.add_lines': { input: Uint8Array; output: traffic.Counts };
+  'traffic.add_lines': { input: Uint8Array; output: wasmapi.AddedLines };
+  'traffic.begin_lines': { input: wasmapi.LinesInput; output: { [key: string]: never } };
   'traffic.close': { input: wasmapi.LogInput; output: { [key: string]: never } };
   'traffic.detail': { input: wasmapi.DetailInput; output: inspect.Detail };
   'traffic.forget': { input: wasmapi.ForgetInput; output: traffic.Counts };

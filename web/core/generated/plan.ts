@@ -21,8 +21,10 @@ export type Code = {
 export type Columns = {
   rows: number;
   names: string[];
-  /** `cost` is a guess from the names, to be shown and corrected, or empty. */
+  /** `cost` is a guess from the names, to be shown as one and corrected, or empty. */
   cost: string;
+  /** `unused` names the other columns of numbers, which the guess leaves out. */
+  unused: string[];
 };
 
 /** Plan is what `ratescope plan --json` prints. */

@@ -16,6 +16,8 @@ import type * as tune from './tune.ts';
 
 export type AccessFileInput = AccessLogInput & {
   name: string;
+  /** `member` is the name of a file inside it, if it is an archive. */
+  member?: string;
 };
 
 export type AccessLogInput = {
@@ -26,6 +28,11 @@ export type AccessLogInput = {
 export type Added = traffic.Counts & {
   /** `ignore` has the header names, as spelled in this batch, that need not be sent again. */
   ignore: string[];
+};
+
+/** AddedLines has the running totals, and says whether the text so far is a log. */
+export type AddedLines = traffic.Counts & {
+  recognised: boolean;
 };
 
 export type ArchiveInput = {
@@ -70,6 +77,10 @@ export type ImportInput = {
   /** `files` are one configuration: its main file and those that it includes, in any order. Pasted text has no name. */
   files: Partial<config.File>[];
   site?: string;
+};
+
+export type LinesInput = LogInput & {
+  in_archive: boolean;
 };
 
 export type ListInput = LogInput & Partial<inspect.Filter>;
@@ -207,6 +218,8 @@ export type RefuseInput = {
   json?: boolean;
   /** `bad_archive` says that it could not be unpacked. */
   bad_archive?: boolean;
+  /** `no_log` says that it is an archive of other things. */
+  no_log?: boolean;
 };
 
 export type ReplayInput = LogInput & {
@@ -237,6 +250,6 @@ export type TuneTryInput = TuneSearchInput & {
   policies: string[];
 };
 
-export type UnreadableInput = AccessLogInput & {
+export type UnreadableInput = AccessFileInput & {
   detail: string;
 };

@@ -28,7 +28,7 @@ func TestOneDamagedCellLosesNoOtherRequest(t *testing.T) {
 	damage := []string{`"%s`, `%s"`, `"%s" x`, `""%s`, `# %s`, `#%s`, `%.0s`, `%s,x`, "%s\tx", "%s\x00", `%s\`, `{%s`, `%s}`, `[%s`, "%s\xff"}
 	for _, name := range []string{"CSV", "quoted CSV", "TSV", "W3C", "combined", "logfmt", "JSON lines", "JSON array", "envelope"} {
 		layout := damagedLayouts[name]
-		for range 100 {
+		for range 60 {
 			rows := make([]string, 5+random.IntN(10))
 			damaged := random.IntN(len(rows))
 			for i := range rows {

@@ -59,7 +59,7 @@ func recognise(head []byte, options Options) (*layout, error) {
 	if name, _ := firstList(skipSpace(head)); name != nil && !bestOf(trials).readsFirst {
 		cutting.kind, cutting.envelope = jsonValues, string(name)
 		inside, _ := recordTrials(sample(head, cutting), cutting, grepPrefix{}, options)
-		if best := bestOf(inside); best.readsFirst || best.score > bestOf(trials).score {
+		if best := bestOf(inside); best.readsFirst || best.score*10 > bestOf(trials).score*9 {
 			trials = inside
 		} else {
 			trials = append(trials, inside...)
