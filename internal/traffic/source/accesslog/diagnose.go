@@ -46,7 +46,7 @@ func (l *layout) missing(rows []row) error {
 	}
 	if named := l.columns.named(roleNames[startRole] + " " + roleNames[timeRole]); len(rows) > 0 && rows[0].first(named) != nil {
 		switch value := rows[0].first(named); {
-		case timeless && isRounded(value):
+		case timeless && !callerless && isRounded(value):
 			return message.New("log.rounded_time", "value", Shown(value, ""))
 		case timeless:
 			return message.New("log.bad_time", "value", Shown(value, ""))
