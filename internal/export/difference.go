@@ -6,6 +6,7 @@ import (
 	"ratescope/internal/model/policy"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/sim"
+	"ratescope/internal/sim/arrival"
 	"ratescope/internal/sim/showcase"
 )
 
@@ -28,19 +29,30 @@ type Outcomes struct {
 	digest uint64
 }
 
-// compare takes a resolved scenario with one server.
-func compare(s scenario.Scenario, enforced scenario.Server, can *config.Abilities) (*Difference, error) {
+// asDrawn resolves a scenario with the jobs that its figure shows. Every server has a say in those, through made-up
+// traffic and the place of a burst across a boundary, so they are fixed before any server is removed or added.
+func asDrawn(written scenario.Scenario) scenario.Scenario {
+	showcase.Fill(&written)
+	s := written.Resolved()
+	for i := range s.Clients {
+		s.Clients[i].Traffic = arrival.Pinned(&s, s.Clients[i].Traffic)
+	}
+	return s
+}
+
+// compare runs the chosen server beside the limits that an exported file enforces.
+func compare(from source, enforced scenario.Server, can *config.Abilities) (*Difference, error) {
 	traffic := message.New("export.own_traffic")
-	if len(s.Clients) == 0 {
-		showcase.Fill(&s)
+	if len(from.written.Clients) == 0 {
 		traffic = message.New("export.made_traffic")
 	}
-	deployed := s.Servers[0]
+	s := asDrawn(from.written)
+	deployed := s.Servers[from.server]
 	deployed.Dialect, deployed.Custom, deployed.Limits = enforced.Dialect, enforced.Custom, enforced.Limits
 	for i := range deployed.Limits {
 		deployed.Limits[i].Unweighted = deployed.Limits[i].Unweighted || !can.Costs
 	}
-	s.Servers = []scenario.Server{s.Servers[0], deployed}
+	s.Servers = []scenario.Server{s.Servers[from.server], deployed}
 	s = s.Resolved()
 	var d Difference
 	for server, outcomes := range []*Outcomes{&d.Scenario, &d.Exported} {

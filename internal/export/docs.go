@@ -4,12 +4,12 @@ import (
 	"ratescope/internal/export/docspage"
 	"ratescope/internal/gateway"
 	"ratescope/internal/message/locale"
-	"ratescope/internal/model/scenario"
 )
 
 // documenting is a target that describes limits to the API's users.
 func documenting(name, title, file string, document func(*docspage.Page) (docspage.Document, error)) Target {
-	write := func(s *scenario.Scenario, options Options, out *Exported) error {
+	write := func(from source, options Options, out *Exported) error {
+		s := from.alone()
 		// An imported server is named for its gateway, which is nothing to the API's users.
 		if server := &s.Servers[0]; gateway.IsTitle(server.Name) {
 			server.Name = ""

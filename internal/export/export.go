@@ -29,8 +29,21 @@ type Target struct {
 	Languages []string `json:"languages,omitempty"`
 	// HasImage is set for a page that takes Options.Image.
 	HasImage bool `json:"has_image,omitempty"`
-	// write takes a resolved scenario with just the one server, and fills in the text and what there is to say about it.
-	write func(s *scenario.Scenario, options Options, out *Exported) error
+	// write fills in the text and what there is to say about it.
+	write func(from source, options Options, out *Exported) error
+}
+
+// source is a scenario as it was written, and the index of the server to export.
+type source struct {
+	written scenario.Scenario
+	server  int
+}
+
+// alone is the resolved scenario with just that server.
+func (from source) alone() *scenario.Scenario {
+	s := from.written.Resolved()
+	s.Servers = s.Servers[from.server : from.server+1]
+	return &s
 }
 
 var targets = []Target{
@@ -90,16 +103,15 @@ func Export(target string, written scenario.Scenario, options Options) (*Exporte
 		return nil, message.New("export.unknown_target", "target", target, "targets", strings.Join(TargetNames(), ", "))
 	}
 	out := &Exported{Target: targets[index], Notes: []message.Message{}}
-	s := written.Resolved()
-	for _, server := range s.Servers {
+	for _, server := range written.Resolved().Servers {
 		out.Servers = append(out.Servers, server.Name)
 	}
 	chosen, found := config.Pick(out.Servers, options.Server)
 	if !found {
 		return nil, message.New("export.no_such_server", "server", options.Server, "servers", config.Listed(out.Servers))
 	}
-	out.Server, s.Servers = out.Servers[chosen], s.Servers[chosen:chosen+1]
-	if err := out.Target.write(&s, options, out); err != nil {
+	out.Server = out.Servers[chosen]
+	if err := out.Target.write(source{written, chosen}, options, out); err != nil {
 		return nil, err
 	}
 	return out, nil
@@ -130,12 +142,12 @@ func planned(model func(*config.Plan) scenario.Server) func(*config.Plan, string
 	return func(plan *config.Plan, _ string) (scenario.Server, error) { return model(plan), nil }
 }
 
-func (e enforcer) export(s *scenario.Scenario, options Options, out *Exported) (err error) {
+func (e enforcer) export(from source, options Options, out *Exported) (err error) {
 	keyHeader := cmp.Or(strings.TrimSpace(options.KeyHeader), "Authorization")
 	if strings.Trim(strings.ToLower(keyHeader), "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
 		return message.New("export.bad_header")
 	}
-	plan := config.NewPlan(&s.Servers[0], e.can, keyHeader)
+	plan := config.NewPlan(&from.alone().Servers[0], e.can, keyHeader)
 	if plan.Limits == nil {
 		return nothingToWrite(plan)
 	}
@@ -148,7 +160,7 @@ func (e enforcer) export(s *scenario.Scenario, options Options, out *Exported) (
 	}
 	out.Notes = append(out.Notes, plan.Notes()...)
 	out.ReadsKey = plan.HasScope("key") || plan.HasScope("account")
-	if out.Difference, err = compare(*s, enforced, e.can); err != nil {
+	if out.Difference, err = compare(from, enforced, e.can); err != nil {
 		out.Notes = append(out.Notes, message.New("export.not_compared", "detail", err.Error()))
 	}
 	return nil
