@@ -174,6 +174,24 @@ test('a faulty app is diagnosed, and its replay with the advised fix is refused 
   expect(advised).toBeLessThan(captured);
 });
 
+test('the playground inside the extension offers no code or link that only the extension can open', async ({
+  session,
+}) => {
+  const { panel } = await panelOf(session);
+  const playground = await session.app.context().newPage();
+  await playground.goto(new URL('index.html', panel.url()).href);
+  await playground.getByRole('button', { name: 'Embed…' }).click();
+  const dialog = playground.getByRole('dialog', { name: 'Embed this figure' });
+  await expect(dialog).toContainText('the code needs a hosted copy');
+  await expect(dialog.locator('textarea')).toHaveCount(0);
+  await dialog.getByLabel('Where ratescope is hosted').fill('https://docs.example/ratescope');
+  await expect(dialog.getByLabel('Element code')).toHaveValue(/src="https:\/\/docs\.example\/ratescope\/embed\.js"/);
+  await dialog.getByRole('button', { name: 'Close' }).click();
+  await playground.getByRole('button', { name: 'Copy link' }).click();
+  await expect(playground.getByRole('alert')).toContainText('Save as a file instead');
+  await playground.close();
+});
+
 test('no secret reaches the screen or an export, and no markup runs', async ({ session, visit }) => {
   const secrets = {
     bearer: 'hunter2Bearer9Zq4',

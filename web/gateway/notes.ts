@@ -18,12 +18,15 @@ function itemOf({ file, line, more_lines, says }: Note): TemplateResult {
 @customElement('rs-gateway-notes')
 export class GatewayNotes extends LitElement {
   @property({ attribute: false }) imported!: Imported;
+  /** Set once the scenario's limits are no longer the configuration's. What was said of those is then folded away. */
+  @property({ attribute: false }) edited = false;
 
   static override styles = [
     controlStyles,
     unsafeCSS(gatewayCss),
     css`
-      :host { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(24em, 100%), 1fr)); gap: 0.6em 1.2em; margin-bottom: 0.8em; }
+      :host { display: block; margin-bottom: 0.8em; }
+      section { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(24em, 100%), 1fr)); gap: 0.6em 1.2em; }
       div { padding-inline-start: 0.8em; border-inline-start: 3px solid var(--rs-admitted); }
       .traps { border-color: var(--rs-retried); }
       .unmodelled { border-color: var(--rs-muted); border-inline-start-style: dashed; }
@@ -45,8 +48,13 @@ export class GatewayNotes extends LitElement {
           <ul>${notes.slice(mostShown).map(itemOf)}</ul>
         </details>
       </div>`;
-    return html`${section('explanation', `What this ${title} configuration does`, explanation)}
+    const sections = html`<section>${section('explanation', `What this ${title} configuration does`, explanation)}
       ${traps.length ? section('traps', `Traps (${traps.length})`, traps) : nothing}
-      ${unmodelled.length ? section('unmodelled', `Not modelled (${unmodelled.length})`, unmodelled) : nothing}`;
+      ${unmodelled.length ? section('unmodelled', `Not modelled (${unmodelled.length})`, unmodelled) : nothing}</section>`;
+    if (!this.edited) return sections;
+    return html`<details>
+      <summary>You have changed the limits. Show what was said of the ${title} configuration as imported</summary>
+      ${sections}
+    </details>`;
   }
 }

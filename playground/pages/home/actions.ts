@@ -5,12 +5,14 @@ import type { Figure } from '../../../web/core/generated/figure.ts';
 import type { Message } from '../../../web/core/messages.ts';
 import { messageOf } from '../../../web/core/runner.ts';
 import { download } from '../../../web/download.ts';
+import { isOnTheWeb } from '../../../web/on-the-web.ts';
 import { inWords } from '../../../web/scenario.ts';
 import { maxLinkLength } from '../../../web/share.ts';
 import { controlStyles } from '../../../web/styles.ts';
 import { handOver } from '../../shell/handover.ts';
 import { saveFigure, saveRequests, saveResults, saveScenario } from './exports.ts';
 import { fragmentOf, type Work } from './history.ts';
+import { withTrueNotes } from './notes.ts';
 import type { Notice } from './notice.ts';
 
 /** An action that was not taken, and what could be done instead. */
@@ -117,20 +119,26 @@ export class Actions extends LitElement {
     const fault = await core.call('scenario.read', { scenario }).then(() => this.error, messageOf);
     if (!fault || fault.code.startsWith('core.')) return;
     const reason = `${nothingDone}, because the scenario does not run. ${inWords(fault).message}`;
-    throw new Refusal(reason, saveAnyway(JSON.stringify(scenario, null, 2)));
+    throw new Refusal(reason, saveAnyway(JSON.stringify(withTrueNotes(this.work), null, 2)));
   }
 
   async #save(): Promise<void> {
     await this.#check('Nothing was saved');
-    saveScenario(this.work.scenario);
+    saveScenario(withTrueNotes(this.work));
   }
+
+  readonly #fileInstead = { label: 'Save as a file instead', take: (): void => saveScenario(withTrueNotes(this.work)) };
 
   async #link(): Promise<Blob> {
     await this.#check('No link was copied');
+    if (!isOnTheWeb)
+      throw new Refusal('This page is part of the extension, so a link to it would not open for others.', [
+        this.#fileInstead,
+      ]);
     const link = new URL(await fragmentOf(this.work), location.href).href;
     if (link.length <= maxLinkLength) return new Blob([link], { type: 'text/plain' });
     throw new Refusal(`This link would be ${link.length.toLocaleString('en')} characters, too long to paste safely.`, [
-      { label: 'Save as a file instead', take: () => saveScenario(this.work.scenario) },
+      this.#fileInstead,
     ]);
   }
 

@@ -6,9 +6,11 @@ import type { Figure } from '../../../web/core/generated/figure.ts';
 import { messageOf } from '../../../web/core/runner.ts';
 import { download } from '../../../web/download.ts';
 import { type Outline, roomFor } from '../../../web/embed/room.ts';
+import { isOnTheWeb } from '../../../web/on-the-web.ts';
 import { encodeShare } from '../../../web/share.ts';
 import { controlStyles } from '../../../web/styles.ts';
 import type { Work } from './history.ts';
+import { withTrueNotes } from './notes.ts';
 
 /** The languages that are shipped, English first. cmd/sitebuilder/bundle.go defines it. */
 declare const LANGUAGE_TAGS: string;
@@ -62,7 +64,7 @@ export class EmbedCode extends LitElement {
   @property({ attribute: false }) work!: Work;
   @property({ attribute: false }) figure?: Figure;
   @state() private source?: { preset?: string; share?: string };
-  @state() private site = new URL('.', location.href).href;
+  @state() private site = isOnTheWeb ? new URL('.', location.href).href : '';
   @state() private siteFault?: string;
   @state() private theme = '';
   @state() private language = '';
@@ -100,13 +102,13 @@ export class EmbedCode extends LitElement {
     return html`<button ?disabled=${!figure} @click=${this.#open}>Embed…</button>
       <dialog aria-labelledby="title">
         <div class="row"><h2 id="title">Embed this figure</h2><button @click=${() => this.dialog.close()}>Close</button></div>
-        ${figure && source ? html`${this.#options()} ${this.#tiers(figure)}` : nothing}
+        ${figure && source ? html`${this.#options()} ${this.site ? this.#tiers(figure) : nothing}` : nothing}
       </dialog>`;
   }
 
   async #open(): Promise<void> {
-    const { preset, scenario } = this.work;
-    this.source = preset ? { preset } : { share: await encodeShare(scenario) };
+    const { preset } = this.work;
+    this.source = preset ? { preset } : { share: await encodeShare(withTrueNotes(this.work)) };
     this.notice = undefined;
     await this.updateComplete;
     this.dialog.showModal();
@@ -127,11 +129,12 @@ export class EmbedCode extends LitElement {
     return html`<fieldset class="row"><legend>Controls that readers get</legend>${Object.entries(controlLabels).map(checkbox)}</fieldset>
       <div class="row choices">${this.#choice('Theme', 'theme', themes)} ${this.#choice('Language', 'language', languages())}</div>
       <label>Where ratescope is hosted
-        <input id="site" inputmode="url" spellcheck="false" value=${this.site} aria-invalid=${!!this.siteFault}
+        <input id="site" inputmode="url" spellcheck="false" placeholder="https://example.com/ratescope/" value=${this.site} aria-invalid=${!!this.siteFault}
           aria-describedby="site-fault publishing" @input=${move} /></label>
       <p id="site-fault" class="error" role="alert" ?hidden=${!this.siteFault}>${this.siteFault}</p>
       <p id="publishing" class="muted">
         ${isLocal && !this.siteFault ? 'Only this computer can reach that address.' : nothing}
+        ${this.site ? nothing : 'Other pages cannot load the extension’s files, so the code needs a hosted copy.'}
         To publish, copy dist/site to any static host and give its address here.
         If that is not your docs’ own origin, the element needs it to send <code>Access-Control-Allow-Origin: *</code>.
       </p>`;
@@ -151,7 +154,7 @@ export class EmbedCode extends LitElement {
     const { preset, share } = this.source ?? {};
     const { site } = this;
     const [theme, lang] = [this.theme || undefined, this.language || undefined];
-    const name = String(this.work.scenario.name ?? 'Rate limit figure');
+    const name = String(withTrueNotes(this.work).name ?? 'Rate limit figure');
     const controls = this.controls.length === allControls.length ? undefined : this.controls.join(' ') || 'none';
     const outline = outlineOf(figure);
     const attributes = { preset, share, controls, theme, lang, outline: share && outline.join(' ') };

@@ -1,6 +1,7 @@
 import type { Imported } from '../../../web/core/generated/gateway.ts';
 import type { Scenario } from '../../../web/scenario.ts';
 import { maxLinkLength, shareFragment } from '../../../web/share.ts';
+import { withTrueNotes } from './notes.ts';
 
 /** What one entry of the browser's history holds. It survives a reload even when it is invalid or too long for a link. */
 export interface Work {
@@ -13,6 +14,8 @@ export interface Work {
   lastGood?: Scenario;
   /** What was said of the gateway's configuration that the scenario came from. */
   imported?: Imported;
+  /** Set once the scenario is edited: the notes that were written before that. */
+  outdated?: string[];
 }
 
 /** Edits closer together than this are one step for the Back button. */
@@ -24,8 +27,8 @@ function newId(): string {
   return `ratescope-${Date.now()}-${Math.random()}`;
 }
 
-export async function fragmentOf({ preset, scenario }: Work): Promise<string> {
-  return preset ? `#preset=${preset}` : shareFragment(scenario);
+export async function fragmentOf(work: Work): Promise<string> {
+  return work.preset ? `#preset=${work.preset}` : shareFragment(withTrueNotes(work));
 }
 
 /** Storage may be full or forbidden. What is then lost is the last moment of an edit. */

@@ -8,6 +8,7 @@ import { controlStyles } from '../../../web/styles.ts';
 import { handOver, kindOf, linkFor, pastedFile } from '../../shell/handover.ts';
 import { CodeArea } from './code-area.ts';
 import type { Work } from './history.ts';
+import { withTrueNotes } from './notes.ts';
 
 /** In the text, a field is found by its line and its own name. */
 function placed(about: Message): string {
@@ -61,7 +62,7 @@ export class JsonEditor extends LitElement {
   }
 
   override updated(): void {
-    const { draft, scenario } = this.work;
+    const { draft } = this.work;
     if (draft !== this.#asked) void this.#read(draft);
     if (this.hidden) return;
     this.#area ??= new CodeArea(this.holder, {
@@ -70,7 +71,7 @@ export class JsonEditor extends LitElement {
       takesPaste: (text) => this.#takesPaste(text),
     });
     const current = this.#current;
-    this.#area.show(draft ?? current?.text ?? JSON.stringify(scenario, null, 2));
+    this.#area.show(draft ?? current?.text ?? JSON.stringify(withTrueNotes(this.work), null, 2));
     this.#area.mark(current?.fault, current?.warnings ?? []);
   }
 

@@ -20,6 +20,7 @@ import './grid.ts';
 import type { GridView } from './grid.ts';
 import { type Work, WorkHistory } from './history.ts';
 import homeCss from './home.css';
+import { isAsImported, notesOf, outdatedBy, withTrueNotes } from './notes.ts';
 import { type Notice, noticeOf } from './notice.ts';
 import { builtIn, type Opening, openFile, openFragment, presetWork } from './opening.ts';
 import { resultsOf } from './results.ts';
@@ -80,7 +81,7 @@ export class HomePage extends LitElement implements FileReceiver {
     const { player } = this;
     const figure = player?.error ? undefined : player?.figure;
     return html`<div class="title row">
-        <h1 dir="auto">${work.scenario.name ?? 'Your scenario'}</h1>
+        <h1 dir="auto">${withTrueNotes(work).name ?? 'Your scenario'}</h1>
         <div class="tools row">
           ${this.#presetPicker(work)}
           <rs-actions .work=${work} .figure=${figure} .error=${player?.error} @notice=${this.#onNotice}
@@ -90,7 +91,7 @@ export class HomePage extends LitElement implements FileReceiver {
         </div>
       </div>
       ${noticeOf(this.notice)}
-      ${work.imported ? html`<rs-gateway-notes .imported=${work.imported}></rs-gateway-notes>` : nothing}
+      ${work.imported ? html`<rs-gateway-notes .imported=${work.imported} .edited=${!isAsImported(work)}></rs-gateway-notes>` : nothing}
       <rs-player
         wide
         autoplay
@@ -154,11 +155,12 @@ export class HomePage extends LitElement implements FileReceiver {
     </span>`;
   }
 
-  #nextSteps({ scenario, preset, imported }: Work): TemplateResult {
+  #nextSteps(work: Work): TemplateResult {
+    const { scenario, preset, imported } = work;
     // A scenario that is being edited may have any shape.
     const hasBatch = Array.isArray(scenario.clients) && scenario.clients.some((it) => it?.traffic?.pattern === 'batch');
     const questions = builtIn.presets.filter(({ id, scenario }) => scenario.name?.endsWith('?') && id !== preset);
-    const written = Array.isArray(scenario.notes) && !imported ? scenario.notes : [];
+    const written = notesOf(withTrueNotes(work)).filter((note) => !imported?.scenario.notes?.includes(note));
     const notes = scenario.clients?.length ? written : [madeUpTraffic, ...written];
     return html`<div slot="after-sliders" class="next">
       <ul class="notes muted" ?hidden=${!notes.length}>${notes.map((note) => html`<li dir="auto">${note}</li>`)}</ul>
@@ -186,6 +188,8 @@ export class HomePage extends LitElement implements FileReceiver {
 
   #use(editor: Editor): void {
     this.editor = editor;
+    // Forms show the notes as a field, which must hold what would be saved.
+    if (editor === 'Forms' && this.work?.outdated) this.work = { ...this.work, scenario: withTrueNotes(this.work) };
     if (editor !== 'JSON') return;
     import('./json-editor.ts').catch(() => {
       this.notice = { text: 'The JSON editor could not be loaded. Reload the page; your work is kept.', isError: true };
@@ -209,7 +213,8 @@ export class HomePage extends LitElement implements FileReceiver {
     const { work, player } = this;
     const preset = scenario === work?.scenario ? work.preset : undefined;
     const lastGood = player?.drawn ?? work?.lastGood ?? work?.scenario;
-    [this.work, this.notice] = [{ scenario, draft, preset, lastGood, imported: work?.imported }, undefined];
+    const outdated = work && outdatedBy(scenario, work);
+    [this.work, this.notice] = [{ scenario, draft, preset, lastGood, imported: work?.imported, outdated }, undefined];
     this.#history.edit(this.work);
   }
 
@@ -224,7 +229,8 @@ export class HomePage extends LitElement implements FileReceiver {
 
   /** Text that cannot be read is offered to the JSON editor, which shows what to mend. */
   #report({ notice, broken }: Opening): void {
-    const mend = (): void => this.#open({ scenario: this.work?.scenario ?? builtIn.first, draft: broken });
+    const mend = (): void =>
+      this.#open({ scenario: this.work ? withTrueNotes(this.work) : builtIn.first, draft: broken });
     this.notice = notice && { ...notice, offers: broken ? [{ label: 'Mend it in the JSON editor', take: mend }] : [] };
   }
 
