@@ -19,7 +19,8 @@ func init() { commands = append(commands, newMock) }
 const mockHelp = `Serve a scenario's policy as a live API, on every path, and audit the client that calls it.
 
 With a command after --, the mock runs it with RATESCOPE_URL set to the mock's address, and exits
-with status 1 if it fails, shows a fault, loses a refused job or is never refused.
+with status 1 if it fails, shows a fault, loses a refused job, or neither meets a refusal nor uses
+most of a limit. The header X-Mock-Expect: refusal marks a request that a test means to have refused.
 
 The key comes from Authorization or X-API-Key. The headers X-Mock-Address, X-Mock-Account
 and X-Mock-Cost stand in for the rest. These routes spend nothing:

@@ -19,6 +19,7 @@ import (
 // mocked is what answers: an API, an upstream, or the one in front of the other.
 type mocked struct {
 	api      *mock.API
+	gauge    *serve.Gauge
 	servers  int
 	upstream *serve.Upstream
 }
@@ -42,7 +43,9 @@ func (o *mockOptions) read(cmd *cobra.Command, source string) (m mocked, err err
 		return m, err
 	}
 	m.servers = len(s.Servers)
-	m.api, err = mock.New(s, o.server, o.bounds)
+	if m.api, err = mock.New(s, o.server, o.bounds); err == nil {
+		m.gauge, err = serve.NewGauge(s, o.server, o.bounds)
+	}
 	return m, err
 }
 
@@ -58,7 +61,7 @@ func (m mocked) leadsTo(listener net.Listener) bool {
 func (o *mockOptions) handler(m mocked, rec *serve.Record, refusalTime time.Duration) http.Handler {
 	var answers http.Handler = m.upstream
 	if m.api != nil {
-		answers = serve.Mock{API: m.api, Bounds: o.bounds, Upstream: m.upstream, RefusalTime: refusalTime}.Handler()
+		answers = serve.Mock{API: m.api, Bounds: o.bounds, Upstream: m.upstream, RefusalTime: refusalTime, Gauge: m.gauge}.Handler()
 	}
 	return serve.RequireToken(o.tokens.token, serve.Recording(rec, o.guard, o.bounds.BodyBytes, answers))
 }

@@ -8,6 +8,7 @@ import (
 	"ratescope/internal/message"
 	"ratescope/internal/serve"
 	"ratescope/internal/traffic/audit"
+	"ratescope/internal/traffic/budget"
 	"ratescope/internal/traffic/inspect"
 )
 
@@ -54,7 +55,9 @@ func judge(rec *serve.Record, ended bool, failOn []string) (v verdict) {
 	if ended {
 		findings = audit.RunToEnd(capture.Requests(), report.Budgets)
 	}
-	if report.Refused+dropped.Failures == 0 && (ended || slices.Contains(failOn, audit.NothingRefused)) {
+	unrefused := report.Refused+dropped.Failures == 0
+	paced := unrefused && len(exchanges) > 1 && (rec.UsedMost() || slices.ContainsFunc(report.Budgets, statesMostUsed))
+	if unrefused && !paced && (ended || slices.Contains(failOn, audit.NothingRefused)) {
 		findings = append(findings, audit.Untested(len(exchanges)+dropped.Requests))
 	}
 	for _, f := range findings {
@@ -65,6 +68,9 @@ func judge(rec *serve.Record, ended bool, failOn []string) (v verdict) {
 		}
 	}
 	v.say("mock.summary", "requests", len(exchanges), "refused", report.Refused, "findings", len(findings))
+	if paced {
+		v.say("mock.paced")
+	}
 	if dropped.Requests > 0 {
 		v.say("mock.dropped", "count", dropped.Requests)
 	}
@@ -72,6 +78,22 @@ func judge(rec *serve.Record, ended bool, failOn []string) (v verdict) {
 		v.say("mock.undelivered", "count", undelivered)
 	}
 	return v
+}
+
+// statesMostUsed reads a real API's own headers. Others may share its budget, so the level has to fall that far during the run.
+func statesMostUsed(b *budget.Standing) bool {
+	highest, most := 0.0, b.Limit.Value*serve.MostPercent/100
+	for _, left := range b.Series.Remaining {
+		if left == nil || !b.Limit.Known {
+			continue
+		}
+		highest = max(highest, *left)
+		// The first request has spent before any level is stated.
+		if highest > *left && highest+1-*left > most && (b.Unit != "" || float64(b.Requests) > most) {
+			return true
+		}
+	}
+	return false
 }
 
 func (v *verdict) say(code string, pairs ...any) {

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,14 +16,19 @@ import (
 )
 
 // faultsOf sends lines such as "GET /a" to a mock, as a client that then ends.
-func faultsOf(t *testing.T, options mockOptions, lines ...string) (codes []string) {
+func faultsOf(t *testing.T, options mockOptions, lines ...string) []string {
+	t.Helper()
+	return faultsAgainst(t, "", options, lines...)
+}
+
+func faultsAgainst(t *testing.T, source string, options mockOptions, lines ...string) (codes []string) {
 	t.Helper()
 	cmd := newMock()
 	if options.upstream != "" {
 		cmd.Flags().Set("upstream", options.upstream)
 	}
 	options.bounds = mock.Local
-	served, err := options.read(cmd, "")
+	served, err := options.read(cmd, source)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,5 +71,48 @@ func TestAnUpstreamsFailureIsNotTheClientsFault(t *testing.T) {
 	faults := faultsOf(t, mockOptions{upstream: broken.URL}, "GET /a", "GET /a", "GET /a", "GET /a", "GET /a", "GET /a")
 	if len(faults) != 1 || faults[0] != "nothing-refused" {
 		t.Errorf("got %v", faults)
+	}
+}
+
+// evenly sends so many jobs on a frozen clock, with a gap after each.
+func evenly(jobs int, gap string) []string {
+	lines := []string{"POST /_mock/reset?at=2030-01-01"}
+	for job := range jobs {
+		lines = append(lines, fmt.Sprint("GET /jobs/", job), "POST /_mock/advance?by="+gap)
+	}
+	return lines
+}
+
+func TestAClientThatIsNeverRefusedPassesIfItUsedMostOfTheLimit(t *testing.T) {
+	for _, limit := range []string{
+		`"algorithm":"fixed_window","limit":10,"period":"1s"`, `"algorithm":"sliding_log","limit":10,"period":"1s"`,
+		`"algorithm":"token_bucket","limit":10,"period":"1s"`, `"algorithm":"token_bucket","limit":10,"period":"1s","burst":1`,
+		`"algorithm":"fixed_window","limit":1,"period":"100ms"`,
+	} {
+		file := filepath.Join(t.TempDir(), "limits.json")
+		os.WriteFile(file, []byte(`{"version":1,"duration":"1m","servers":[{"latency":"0s","limits":[{`+limit+`}]}]}`), 0o600)
+		for gap, want := range map[string]string{"110ms": "[]", "200ms": "[nothing-refused]"} {
+			if got := fmt.Sprint(faultsAgainst(t, file, mockOptions{}, evenly(40, gap)...)); got != want {
+				t.Errorf("%s at a gap of %s: got %s, want %s", limit, gap, got, want)
+			}
+		}
+	}
+}
+
+func TestARealAPIsHeadersShowThatMostOfItsLimitWasUsed(t *testing.T) {
+	for _, c := range []struct {
+		left, jobs int
+		want       string
+	}{{10, 9, "[]"}, {10, 3, "[nothing-refused]"}, {3, 3, "[nothing-refused]"}} {
+		left := c.left
+		api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			left--
+			w.Header().Set("X-RateLimit-Limit", "10")
+			w.Header().Set("X-RateLimit-Remaining", fmt.Sprint(left))
+		}))
+		if got := fmt.Sprint(faultsOf(t, mockOptions{upstream: api.URL}, evenly(c.jobs, "1s")...)); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+		api.Close()
 	}
 }

@@ -35,6 +35,8 @@ type Mock struct {
 	Upstream *Upstream
 	// RefusalTime is the least that a request takes which the API does not serve.
 	RefusalTime time.Duration
+	// Gauge, if any, follows the requests.
+	Gauge *Gauge
 }
 
 // Handler starts the API afresh.
@@ -45,6 +47,7 @@ func (m Mock) Handler() http.Handler {
 		handle: func(r mock.Request, wall int64, notes *tap) mock.Reply {
 			reply := m.API.Handle(state, &r, wall)
 			notes.skipped, notes.resets = state.Clock.Skipped, state.Resets
+			notes.usedMost = m.Gauge.weigh(r, wall, &reply)
 			return reply
 		},
 		finish: func(r mock.Request, flight int64, aborted bool, notes *tap) {
@@ -52,6 +55,7 @@ func (m Mock) Handler() http.Handler {
 				m.API.CorrectUsage(state, flight, string(notes.ending))
 			}
 			m.API.Finish(state, flight, aborted)
+			m.Gauge.finish(flight, aborted)
 		},
 	}
 }

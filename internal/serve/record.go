@@ -30,6 +30,9 @@ type Record struct {
 	exchanges []*record.Exchange
 	bytes     int
 	dropped   Dropped
+	// masked has, for each exchange, how many secrets were known when it was last masked.
+	masked   []int
+	usedMost bool
 }
 
 // Dropped counts the oldest exchanges, which made room for others, and the failures among them.
@@ -44,7 +47,25 @@ func NewRecord(capacity traffic.Capacity, seen func(number int, x *record.Exchan
 func (rec *Record) Exchanges() ([]*record.Exchange, Dropped) {
 	rec.mutex.Lock()
 	defer rec.mutex.Unlock()
+	rec.remask()
 	return slices.Clone(rec.exchanges), rec.dropped
+}
+
+// UsedMost reports whether a Gauge saw the client use most of a limit.
+func (rec *Record) UsedMost() bool {
+	rec.mutex.Lock()
+	defer rec.mutex.Unlock()
+	return rec.usedMost
+}
+
+// remask takes out the credentials that only later requests showed to be such.
+func (rec *Record) remask() {
+	for i, x := range rec.exchanges {
+		if known := rec.masker.Known(); rec.masked[i] != known {
+			rec.exchanges[i], rec.masked[i] = rec.masker.Remask(x), known
+			rec.bytes += weigh(rec.exchanges[i]) - weigh(x)
+		}
+	}
 }
 
 // WriteHAR writes the traffic so far.
@@ -57,13 +78,18 @@ func (rec *Record) WriteHAR(to io.Writer) error {
 	return har.Write(to, comment, exchanges)
 }
 
-func (rec *Record) add(raw *record.Exchange) {
+func (rec *Record) add(raw *record.Exchange, usedMost bool) {
 	rec.mutex.Lock()
 	defer rec.mutex.Unlock()
+	rec.usedMost = rec.usedMost || usedMost
+	if rec.masker.IsFull() {
+		rec.remask()
+		rec.masker.Forget()
+	}
 	x := rec.masker.Mask(raw)
 	// Whatever its path looks like, it is no image or script.
 	x.ResourceType = "fetch"
-	rec.exchanges = append(rec.exchanges, &x)
+	rec.exchanges, rec.masked = append(rec.exchanges, &x), append(rec.masked, rec.masker.Known())
 	rec.bytes += weigh(&x)
 	rec.seen(rec.dropped.Requests+len(rec.exchanges), &x)
 	for len(rec.exchanges) > rec.capacity.Rows || rec.bytes > rec.capacity.Bytes {
@@ -74,7 +100,7 @@ func (rec *Record) add(raw *record.Exchange) {
 func (rec *Record) dropOldest() {
 	oldest := rec.exchanges[0]
 	rec.exchanges[0] = nil
-	rec.exchanges = rec.exchanges[1:]
+	rec.exchanges, rec.masked = rec.exchanges[1:], rec.masked[1:]
 	rec.bytes -= weigh(oldest)
 	rec.dropped.Requests++
 	if oldest.Status >= 400 {
@@ -107,7 +133,7 @@ func Recording(rec *Record, guard Guard, maxBody int, next http.Handler) http.Ha
 		// The proxy panics to abort a response that the upstream cut short.
 		defer func() {
 			if !response.unrecorded {
-				rec.add(exchangeOf(r, body.text(), response, arrived))
+				rec.add(exchangeOf(r, body.text(), response, arrived), response.usedMost)
 			}
 		}()
 		next.ServeHTTP(response, r)

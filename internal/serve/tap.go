@@ -28,6 +28,8 @@ type tap struct {
 
 	// unrecorded marks a request that was for the mock itself.
 	unrecorded bool
+	// usedMost is the Gauge's word that the client has used most of a limit.
+	usedMost bool
 	// failure says why the mock, and not the API, ended the request.
 	failure string
 	// skipped is how far the mock's clock has been moved on, and resets how often it forgot its callers.

@@ -29,6 +29,8 @@ func (s *sanitiser) readRequestHeaders(r *Request, headers []record.Header) (ask
 			origin = value
 		case role&isIdempotencyKey != 0:
 			r.Idempotency = s.hash(value)
+		case role&expectsRefusal != 0:
+			r.Expected = strings.EqualFold(value, "refusal")
 		case role&marksPreflight != 0:
 			asksPermission = true
 		}

@@ -5,7 +5,7 @@ import "slices"
 // RelinkEnded corrects the retries among identical requests, given all that a client sent before it ended. Timing
 // alone takes a fast loop for a poller, but a whole run can show that the client cannot have waited.
 func RelinkEnded(requests []*Request) {
-	for _, same := range Partition(requests, func(r *Request) uint64 { return Mix(Mix(r.Identity, uint64(r.Key)), uint64(r.Session)) }) {
+	for _, same := range Partition(requests, (*Request).alike) {
 		// A success may have been the retry of any refusal before it. The refusals after the last one are lost jobs.
 		end := len(same)
 		for end > 0 && same[end-1].failed() {

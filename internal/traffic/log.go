@@ -45,6 +45,8 @@ type Log struct {
 	Counts
 	// LastID is that of the latest entry offered. Version grows with every change.
 	LastID, Version int
+	// Remasked grows whenever a secret is taken out of text that was already kept.
+	Remasked int
 
 	capacity  Capacity
 	sanitiser *sanitiser
@@ -66,6 +68,10 @@ func (l *Log) Add(e *record.Exchange) {
 	if found && !strings.HasPrefix(scheme, "/") && !isNetworkScheme(strings.ToLower(scheme)) {
 		l.Local++
 		return
+	}
+	if l.sanitiser.isFull() {
+		l.remask(l.added...)
+		l.sanitiser.forget()
 	}
 	r := l.sanitiser.request(e)
 	if r == nil {
@@ -150,11 +156,13 @@ func (l *Log) Find(id int) *Request {
 	if i == len(l.added) || l.added[i].ID != id {
 		return nil
 	}
+	l.remask(l.added[i])
 	return l.added[i]
 }
 
 // Requests returns the log in order of Start, with every request's Links up to date.
 func (l *Log) Requests() []*Request {
+	l.remask(l.added...)
 	if l.inTime != nil {
 		return l.inTime
 	}

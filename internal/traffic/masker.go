@@ -27,10 +27,9 @@ func (m *Masker) Mask(e *record.Exchange) record.Exchange {
 	s.secrets.Add(e.Key)
 	s.secrets.AddURL(e.URL)
 	for _, header := range slices.Concat(e.RequestHeaders, e.ResponseHeaders) {
-		if s.header(header[0]).role&holdsSecret != 0 {
-			s.secrets.AddHeader(header[0], header[1])
-		}
+		s.learnFromHeader(s.header(header[0]), header[1])
 	}
+	s.learnFromBodies(e)
 	s.secrets.AddText(e.RequestBody[:min(len(e.RequestBody), record.MaxBodyLength)])
 	masked := record.Exchange{
 		Timeline: e.Timeline, Status: e.Status, Simulated: e.Simulated, Broken: e.Broken, Costs: slices.Clone(e.Costs),
@@ -41,6 +40,11 @@ func (m *Masker) Mask(e *record.Exchange) record.Exchange {
 	masked.RequestBody, masked.Body = m.bodies(e)
 	return masked
 }
+
+// IsFull says that the masker holds all the secrets that it may. Its owner then calls Remask on what it keeps, and Forget.
+func (m *Masker) IsFull() bool { return m.sanitiser.isFull() }
+
+func (m *Masker) Forget() { m.sanitiser.forget() }
 
 func (m *Masker) standIn(secret string) string {
 	if secret == "" {
@@ -114,7 +118,10 @@ func (m *Masker) cookie(list string) string {
 func (m *Masker) bodies(e *record.Exchange) (request, response string) {
 	tokens := e.Tokens()
 	if e.RequestBody != "" {
-		request = `{"body":"` + m.standIn(e.RequestBody) + `"`
+		request = `{"body":"` + m.standIn(withoutCallIDs(e.RequestBody)) + `"`
+		if mayHoldIdempotencyKey(e.RequestBody) {
+			request += `,"idempotency":true`
+		}
 		if tokens.Estimate > 0 {
 			request += `,"max_tokens":` + strconv.FormatInt(tokens.Estimate, 10)
 		}

@@ -69,6 +69,10 @@ type Request struct {
 	// mayBeRelayed is true of an answer from no known server, and saysRelayed of one from a service worker.
 	mayBeRelayed, saysRelayed bool
 	byAddress                 bool
+	// Expected marks a request that a test meant to have refused.
+	Expected bool
+	// Unkeyed says that the request is known to have had no idempotency key.
+	Unkeyed bool
 
 	Outcome Ending
 	*Answer
@@ -79,7 +83,7 @@ type Request struct {
 	// Secrets covers every credential sent, cookies included. Idempotency is 0 without such a key.
 	Secrets, Idempotency uint64
 	credential, session  uint64
-	weight               int
+	weight, maskedFor    int
 
 	Tokens Tokens
 
@@ -96,6 +100,8 @@ type Answer struct {
 	LimitNames []uint64
 	Headers    []response.Header
 	Body       string
+
+	answerMaskedFor int
 }
 
 // Links are a request's relations to others. Log.Requests works them out afresh when the log has changed.
@@ -112,6 +118,8 @@ type Links struct {
 	Retries int
 	// Repeated is true if the same request was made again after the answer, as a retry or not.
 	Repeated bool
+	// byKey says that an Idempotency-Key made these links.
+	byKey bool
 }
 
 // Reached reports whether the server is known to have seen the request.

@@ -37,7 +37,8 @@ func (s *sanitiser) readResponse(r *Request, e *record.Exchange) {
 
 func (s *sanitiser) pickHeaders(headers []response.Header, isAsset bool) (speaksOfLimits bool) {
 	for _, header := range headers {
-		if name := s.header(header[0]); name.role&isKept != 0 && len(s.kept) < maxHeaders {
+		name := s.header(header[0])
+		if s.learnFromHeader(name, header[1]); name.role&isKept != 0 && len(s.kept) < maxHeaders {
 			s.kept = append(s.kept, response.Header{name.text, strings.TrimSpace(header[1])})
 			speaksOfLimits = speaksOfLimits || name.role&statesLimit != 0 || name.role&mayStateLimit != 0 && !isAsset
 		}
@@ -62,6 +63,7 @@ func (s *sanitiser) assess(r *Request, status int, body string) {
 		r.Body = ""
 	}
 	s.maskAnswer(r.Answer)
+	r.answerMaskedFor = s.known()
 	// Without a Date, the facts depend on when the response arrived.
 	if status >= 400 && !r.Facts.Date.IsZero() {
 		if len(s.answers) >= maxCached {

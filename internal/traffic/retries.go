@@ -22,10 +22,11 @@ const (
 func (r *Request) failed() bool {
 	status := r.Facts.Status
 	mayPass := status >= 500 || status == 408 || status == 401 || status == 403 || r.Facts.Cause == diagnosis.Billing
-	return r.Outcome == Refused || r.Outcome == Failed || r.Outcome == Error && mayPass
+	return r.Outcome == Refused && !r.Expected || r.Outcome == Failed || r.Outcome == Error && mayPass
 }
 
 func linkRetries(requests []*Request) {
+	linkByKey(requests)
 	troubled := map[uint64]bool{}
 	for _, r := range requests {
 		if r.failed() {
@@ -40,7 +41,7 @@ func linkRetries(requests []*Request) {
 		if !troubled[r.Identity] || r.Outcome == Blocked {
 			return 0
 		}
-		return Mix(Mix(r.Identity, uint64(r.Key)), uint64(r.Session))
+		return r.alike()
 	})
 	for _, same := range alike {
 		for _, r := range same {
@@ -125,8 +126,7 @@ func linkToNext(same []*Request, usual habit) (pairs []pair) {
 		if i > 0 {
 			habitual := usual.explains(r, same[i-1], lastJob)
 			failure = take(&waiting, func(w awaited) bool {
-				sameOperation := r.Idempotency != 0 && r.Idempotency == w.failure.Idempotency
-				isMeant := sameOperation || !habitual || usual.hasty && atOnce(w.failure, r)
+				isMeant := !habitual || usual.hasty && atOnce(w.failure, r)
 				return isMeant && answeredBefore(w.failure, r) && r.Start < w.due+retryHorizon
 			})
 		}

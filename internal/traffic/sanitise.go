@@ -31,6 +31,9 @@ const (
 	holdsSecret
 	isIdempotencyKey
 	// These are only noted.
+	setsCookie
+	redirects
+	expectsRefusal
 	marksPreflight
 	isCookie
 	isOrigin
@@ -67,6 +70,7 @@ type sanitiser struct {
 	// secrets holds the credentials of all requests so far, and credentials the headers that they were taken from.
 	secrets     *redact.Secrets
 	credentials map[uint64]credential
+	forgotten   int
 
 	// kept is of the entry in hand, and is wiped after it.
 	kept []response.Header
@@ -91,10 +95,7 @@ func (s *sanitiser) request(e *record.Exchange) *Request {
 	defer s.wipe()
 	r := &Request{Timeline: e.Timeline, WholeSeconds: e.WholeSeconds, Simulated: e.Simulated}
 	s.secrets.Add(e.Key)
-	if e.Status >= 400 {
-		// Errors repeat what was sent.
-		s.secrets.AddText(e.RequestBody[:min(len(e.RequestBody), record.MaxBodyLength)])
-	}
+	s.learnFromBodies(e)
 	asksPermission := s.readRequestHeaders(r, e.RequestHeaders)
 	if r.Target = s.target(e); r.Target == nil {
 		return nil
@@ -108,7 +109,8 @@ func (s *sanitiser) request(e *record.Exchange) *Request {
 	tokens := e.Tokens()
 	r.Tokens = Tokens{Asked: tokens.Estimate, Used: tokens.Amount}
 	r.Secrets = Mix(r.Secrets, r.queryKey)
-	r.Identity = Mix(Mix(r.address, s.hash(r.Method)), s.hash(e.RequestBody))
+	r.Identity = Mix(Mix(r.address, s.hash(r.Method)), s.hash(withoutCallIDs(e.RequestBody)))
+	r.Unkeyed = r.Idempotency == 0 && !e.Sparse && e.Address == "" && e.Key == "" && !mayHoldIdempotencyKey(e.RequestBody)
 	isBare := len(e.RequestHeaders) == 0 && e.ResourceType == ""
 	r.Preflight = r.Method == "OPTIONS" && (asksPermission || e.ResourceType == "preflight" || isBare)
 	r.Asset = isAsset(e.ResourceType, r.isFile)
@@ -117,20 +119,30 @@ func (s *sanitiser) request(e *record.Exchange) *Request {
 	r.mayBeRelayed = !e.Simulated && !e.Cached && !e.Remote && e.Status > 0
 	r.saysRelayed = e.Relayed
 	s.givesAddresses = s.givesAddresses || e.Remote
+	knownBefore := s.known()
 	s.readResponse(r, e)
+	// The response may have shown a secret that the URL holds.
+	r.maskedFor = knownBefore
 	return r
 }
 
 func (s *sanitiser) wipe() {
 	clear(s.kept)
 	s.kept = s.kept[:0]
-	if s.secrets.Len() > maxSecrets {
-		s.secrets = redact.NewSecrets()
-		clear(s.credentials)
-		clear(s.targets)
-		clear(s.queries)
-		clear(s.masked)
-	}
+}
+
+// known counts the secrets met so far.
+func (s *sanitiser) known() int { return s.forgotten + s.secrets.Len() }
+
+func (s *sanitiser) isFull() bool { return s.secrets.Len() > maxSecrets }
+
+// forget makes room for more secrets. What is kept has to be masked again first.
+func (s *sanitiser) forget() {
+	s.forgotten, s.secrets = s.known(), redact.NewSecrets()
+	clear(s.credentials)
+	clear(s.targets)
+	clear(s.queries)
+	clear(s.masked)
 }
 
 func isAsset(resourceType string, isFile bool) bool {
@@ -146,22 +158,29 @@ func (s *sanitiser) header(name string) headerName {
 	switch {
 	case redact.NamesCaller(plain):
 		known.role = saysWhoCalls | holdsSecret
-	case strings.Contains(plain, "idempotency") && !strings.Contains(plain, "replay"):
+	case isIdempotencyHeader(plain):
 		known.role = isIdempotencyKey
 	case plain == "access-control-request-method":
 		known.role = marksPreflight
 	case plain == "cookie":
 		known.role = holdsSecret | isCookie
+	case plain == "set-cookie":
+		known.role = setsCookie
+	case plain == "x-mock-expect":
+		known.role = expectsRefusal
 	case plain == "origin":
 		known.role = isOrigin
 	case reader.IsLimitHeader(plain):
 		known.role = isKept | statesLimit
-	case redact.IsSecretName(plain) && plain != "set-cookie":
+	case redact.IsSecretName(plain):
 		known.role = holdsSecret
 	case reader.KeepsHeader(plain) && (slices.Contains(everydayHeaders, plain) || strings.HasPrefix(plain, "access-control-")):
 		known.role = isKept
 	case reader.KeepsHeader(plain):
 		known.role = isKept | mayStateLimit
+	}
+	if plain == "location" {
+		known.role |= redirects
 	}
 	known.text = s.name(strings.TrimSpace(name))
 	if len(s.headers) < maxCached && len(name) <= maxNameLength {
@@ -192,7 +211,9 @@ func (s *sanitiser) target(e *record.Exchange) *Target {
 			clear(s.targets)
 		}
 		t = s.newTarget(strings.TrimSpace(e.Method), strings.TrimSpace(e.URL))
-		s.targets[key] = t
+		if s.targets[key] = t; t != nil {
+			t.targetMaskedFor = s.known()
+		}
 	}
 	return t
 }

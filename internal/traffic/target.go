@@ -24,6 +24,8 @@ type Target struct {
 	address  uint64
 	queryKey uint64
 	isFile   bool
+
+	targetMaskedFor int
 }
 
 // Parameters that defeat caches or sign a request, and so differ between tries of it.

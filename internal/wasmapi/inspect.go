@@ -60,6 +60,9 @@ type opened struct {
 	// Of a body that is left out, the UsageLength characters from the first and the last UsageMarker state its tokens.
 	UsageMarker string `json:"usage_marker"`
 	UsageLength int    `json:"usage_length"`
+	// Such a body may issue a credential, in the MaxBodyLength from CredentialLead before the first of CredentialMarkers.
+	CredentialMarkers []string `json:"credential_markers"`
+	CredentialLead    int      `json:"credential_lead"`
 }
 
 // added has the log's running totals.
@@ -141,6 +144,7 @@ func openTraffic(in openInput) (opened, error) {
 		Log: lastCapture, MaxFileBytes: har.MaxFileBytes, MaxAttachmentBytes: har.MaxAttachmentBytes, MaxRows: capacity.Rows,
 		MaxBodyLength: record.MaxBodyLength, ShortBodyLength: record.ShortBodyLength, BodyMarkers: record.BodyMarkers,
 		AssetTypes: record.AssetTypes, UsageMarker: record.UsageMarker, UsageLength: record.UsageLength,
+		CredentialMarkers: record.CredentialMarkers, CredentialLead: record.CredentialLead,
 	}, nil
 }
 

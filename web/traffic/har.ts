@@ -37,11 +37,23 @@ function text(value: unknown): string {
   return typeof value === 'number' || typeof value === 'boolean' ? `${value}` : '';
 }
 
-function pushHeaders(out: string[], headers: unknown, ignored: ReadonlySet<unknown>): void {
-  for (const header of list(headers)) {
+/** Writes cookies, or a form's fields, as they were sent. */
+function joined(pairs: unknown, separator: string): string {
+  return list(pairs)
+    .map((pair) => `${text(fields(pair).name)}=${text(fields(pair).value)}`)
+    .join(separator);
+}
+
+/** Adds the cookies' header where an exporter lists them and leaves it out. */
+function pushHeaders(out: string[], message: Fields, cookieHeader: string, ignored: ReadonlySet<unknown>): void {
+  let lacksCookies = list(message.cookies).length > 0;
+  for (const header of list(message.headers)) {
     const { name, value } = fields(header);
-    if (typeof name === 'string' && name !== '' && !ignored.has(name)) out.push(text(name), text(value));
+    if (typeof name !== 'string' || name === '' || ignored.has(name)) continue;
+    out.push(text(name), text(value));
+    lacksCookies &&= name.toLowerCase() !== cookieHeader;
   }
+  if (lacksCookies) out.push(cookieHeader, joined(message.cookies, '; '));
   out.push('');
 }
 
@@ -81,7 +93,11 @@ function responseBody(content: Fields, matters: boolean, limits: Opened, attache
 /** An attachment's name is a hash of it, and so tells bodies apart even if it is lost. */
 function requestBody(postData: Fields, attached?: Attachments): string {
   const name = text(postData._file);
-  return name ? text(attached?.(name)) || name : text(postData.text);
+  if (name) return text(attached?.(name)) || name;
+  const body = text(postData.text);
+  // A multipart text keeps names and values apart, so the fields go before it.
+  const needsFields = list(postData.params).length > 0 && (body === '' || body.startsWith('--'));
+  return needsFields ? `${joined(postData.params, '&')}&${body}` : body;
 }
 
 function wantedPart(body: string, isError: boolean, { limits, bodyMarker }: Wanted): string {
@@ -97,10 +113,16 @@ function usageIn(body: string, { usage_marker, usage_length }: Opened): string {
   return text(body.slice(first, Math.min(first + usage_length, last)) + body.slice(last, last + usage_length));
 }
 
+function credentialPart(body: string, marker: RegExp, { credential_lead, max_body_length }: Opened): string {
+  const first = body.search(marker);
+  return first < 0 ? '' : text(body.slice(Math.max(0, first - credential_lead), first + max_body_length));
+}
+
 /** Encodes entries of any quality: the core decides which are too broken to read. */
 export function encodeEntries(entries: readonly unknown[], wanted: Wanted, attached?: Attachments): Uint8Array {
   const { limits } = wanted;
   const out = [`${limits.log}`];
+  const credentialMarker = new RegExp(limits.credential_markers.join('|'));
   for (const item of entries) {
     const entry = fields(item);
     const request = fields(entry.request);
@@ -111,6 +133,8 @@ export function encodeEntries(entries: readonly unknown[], wanted: Wanted, attac
     const isAsset = limits.asset_types.includes(text(entry._resourceType));
     const body =
       isAsset && !isError ? '' : responseBody(fields(response.content), isError || sent !== '', limits, attached);
+    const kept = wantedPart(body, isError, wanted);
+    const mayIssue = kept === '' && (sent !== '' || body.length <= limits.max_body_length);
     out.push(
       text(entry.startedDateTime),
       text(entry.time),
@@ -128,7 +152,7 @@ export function encodeEntries(entries: readonly unknown[], wanted: Wanted, attac
       text(response._error) || text(response._failureText),
       text(response.headersSize),
       text(response._transferSize),
-      wantedPart(body, isError, wanted),
+      kept,
       text(entry._fromCache),
       text(entry._fetchType),
       text(entry._resourceType),
@@ -137,9 +161,10 @@ export function encodeEntries(entries: readonly unknown[], wanted: Wanted, attac
       text(response._serviceWorkerResponseSource),
       text(entry._simulated),
       sent && usageIn(body, limits),
+      mayIssue ? credentialPart(body, credentialMarker, limits) : '',
     );
-    pushHeaders(out, request.headers, wanted.ignoredHeaders);
-    pushHeaders(out, response.headers, wanted.ignoredHeaders);
+    pushHeaders(out, request, 'cookie', wanted.ignoredHeaders);
+    pushHeaders(out, response, 'set-cookie', wanted.ignoredHeaders);
     pushInitiator(out, entry._initiator);
   }
   out.push('');

@@ -26,12 +26,8 @@ const (
 
 // published is the scenario without what its writer may not want the API's users to see.
 func (p *Page) published() scenario.Scenario {
-	s, server := p.scenario, *p.server
+	s, server := p.scenario, withoutExempt(*p.server)
 	server.Replicas, server.Balancing = 0, ""
-	server.Limits = slices.Clone(server.Limits)
-	for i := range server.Limits {
-		server.Limits[i].Exempt = nil
-	}
 	s.Schema, s.Name, s.Notes, s.Servers = "", "", nil, []scenario.Server{server}
 	traffic, _ := json.Marshal(s.Clients)
 	if len(traffic) > maxTrafficBytes || slices.ContainsFunc(s.Clients, hasRealAddress) {

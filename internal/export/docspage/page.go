@@ -51,6 +51,10 @@ func New(s scenario.Scenario, options Options) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
+	s, secrets, err := withoutSecrets(s)
+	if err != nil {
+		return nil, err
+	}
 	server := &s.Servers[0]
 	if len(server.Limits) == 0 {
 		return nil, message.New("docs.no_limits", "server", server.Title())
@@ -58,6 +62,9 @@ func New(s scenario.Scenario, options Options) (*Page, error) {
 	p := &Page{
 		options: options, scenario: s, server: server, policy: policy.New(server),
 		dialect: dialect.New(server), habits: habitsOf(server), voice: forProse(voice), figureVoice: voice,
+	}
+	if secrets > 0 {
+		p.note("docs.secret_in_route", "count", secrets)
 	}
 	if voice.Tag != message.English.Tag {
 		p.note("docs.machine_made")

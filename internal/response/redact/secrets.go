@@ -36,7 +36,7 @@ func (s *Secrets) Len() int { return len(s.whole) }
 
 // Add notes one credential, and those of its parts that a server may repeat alone, such as a signed cookie's id.
 func (s *Secrets) Add(secret string) {
-	if len(secret) < headLength || secret == Mask {
+	if len(secret) < headLength || strings.HasPrefix(secret, Mask) {
 		return
 	}
 	if len(secret) < minLength && (!strings.ContainsAny(secret, digits) || strings.Trim(secret, digits) == "") {

@@ -2,6 +2,7 @@
 package audit
 
 import (
+	"slices"
 	"sort"
 	"strings"
 
@@ -97,6 +98,7 @@ var checks = []check{
 	{"retry-without-jitter", Warning, retriesInStep},
 	{NotRetried, Warning, abandonedRefusals},
 	{Exhausted, Warning, exhaustedRetries},
+	{"retry-may-repeat-work", Warning, unsafeRetries},
 	{"wait-ignored", Warning, ignoredWaits},
 	{"spiky-traffic", Warning, spikes},
 	{"preflight-spends-budget", Warning, costlyPreflights},
@@ -132,6 +134,7 @@ func Untested(requests int) *Finding {
 }
 
 func gather(requests []*traffic.Request, budgets []*budget.Standing) *evidence {
+	requests = slices.DeleteFunc(slices.Clone(requests), wasMeantToFail)
 	e := &evidence{requests: requests, budgets: budgets, triesBefore: map[*traffic.Request]int{}}
 	afresh := askedAfresh(requests)
 	for _, r := range requests {
@@ -146,10 +149,14 @@ func gather(requests []*traffic.Request, budgets []*budget.Standing) *evidence {
 	return e
 }
 
+// wasMeantToFail is true of a refusal that a test asked for, which is no fault of the client.
+func wasMeantToFail(r *traffic.Request) bool { return r.Expected && r.Outcome == traffic.Refused }
+
 func (e *evidence) findings() []*Finding {
 	findings := []*Finding{}
 	for _, c := range checks {
-		if concerned, params := c.run(e); len(concerned) > 0 {
+		concerned, params := c.run(e)
+		if concerned = slices.DeleteFunc(concerned, wasMeantToFail); len(concerned) > 0 {
 			findings = append(findings, newFinding(c, concerned, params, e.budgets))
 		}
 	}

@@ -32,7 +32,7 @@ func askedAfresh(requests []*traffic.Request) map[*traffic.Request]bool {
 }
 
 func isOverdue(r *traffic.Request) bool {
-	return r.Previous != nil && r.Delay()-statedWait(r.Previous) > 2*traffic.Second
+	return r.Previous != nil && !r.IsSureRetry() && r.Delay()-statedWait(r.Previous) > 2*traffic.Second
 }
 
 // isNewWork reports whether a batch holds first tries, or a crowd of repeats whose waits no backoff would have grown to.

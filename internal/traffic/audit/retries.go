@@ -93,6 +93,19 @@ func changedIdempotencyKeys(e *evidence) (changed []*traffic.Request, params []a
 	return changed, params
 }
 
+// unsafeRetries finds a POST sent again after a server's error. A refusal is spared, as it says that nothing was done.
+func unsafeRetries(e *evidence) (unsafe []*traffic.Request, params []any) {
+	for _, r := range e.retries {
+		failure := r.Previous
+		if r.Method == "POST" && failure.Unkeyed && failure.Outcome == traffic.Error && failure.Facts.Status >= 500 && !isMocksOwn(failure) {
+			if unsafe = append(unsafe, r); params == nil {
+				params = []any{"endpoint", r.Endpoint, "status", failure.Facts.Status}
+			}
+		}
+	}
+	return unsafe, params
+}
+
 // hopelessRetries finds retries of a refusal that no wait lifts. One that worked is spared: someone may have paid.
 func hopelessRetries(e *evidence) (futile []*traffic.Request, params []any) {
 	for _, r := range e.retries {

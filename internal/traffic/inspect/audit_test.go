@@ -88,6 +88,19 @@ func payment(at float64, status int, key, order string) Call {
 	return Call{At: at, Method: "POST", URL: "/payments", Status: status, Sent: []string{"Idempotency-Key: " + key}, RequestBody: order}
 }
 
+func order(at float64, status int, body string) Call {
+	return Call{At: at, Method: "POST", URL: "/orders", Status: status, RequestBody: body}
+}
+
+func told(c Call) Call {
+	c.Received = []string{"Retry-After: 5"}
+	return c
+}
+
+func rpc(id int, account string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"balance","params":{"id":%q}}`, id, account)
+}
+
 // faults holds, for each code, a client that has that fault and how many requests show it.
 var faults = []struct {
 	name, code string
@@ -120,6 +133,10 @@ var faults = []struct {
 		append(Play(Jobs(7, 0, 50, "/items/#"), Window(5, 60_000, Silent), fixedWait(900, 3)), muchLater...)},
 	{"a poller", "wait-ignored", 16, Play(Jobs(40, 0, 1000, "/status"), Window(5, 10_000, Trio), nil)},
 	{"new jobs all through a long wait", "wait-ignored", 14, Play(Jobs(35, 0, 1500, "/items/#"), Window(20, 60_000, Trio), careful(1))},
+	{"a POST after a 502", "retry-may-repeat-work", 1, []Call{order(0, 502, "x"), order(2000, 200, "x")}},
+	{"a new timestamp under one key", "retry-too-early", 1, []Call{told(payment(0, 429, "a", `{"at":1}`)), payment(500, 200, "a", `{"at":2}`)}},
+	{"a new JSON-RPC id", "retry-too-early", 1, []Call{told(order(0, 429, rpc(1, "a"))), order(500, 200, rpc(2, "a"))}},
+	{"another JSON-RPC call", "refusal-not-retried", 1, []Call{order(0, 429, rpc(1, "a")), order(2000, 200, rpc(2, "b")), muchLater[0]}},
 	{"a limiter before CORS", "preflight-spends-budget", 6, preflighted(6, true)},
 }
 
@@ -162,11 +179,20 @@ func TestWellBehavedClientsHaveNoFindings(t *testing.T) {
 		"retries a 403 that is a rate limit": {{URL: "/a", Status: 403, Received: []string{"Retry-After: 2"}, Body: "You have exceeded a secondary rate limit"},
 			{At: 2500, URL: "/a", Status: 403, Received: []string{"Retry-After: 2"}, Body: "You have exceeded a secondary rate limit"}},
 		"retries, and the capture goes on": append(Play(Jobs(7, 0, 400, "/items/#"), Window(5, 10_000, Trio), careful(4)), muchLater...),
-		"keeps its Idempotency-Key":        {payment(0, 429, "a", "x"), payment(2000, 200, "a", "x")},
-		"a new key for a new operation":    {payment(0, 429, "a", "x"), payment(2000, 200, "b", "y")},
-		"even traffic over the limit":      Play(Jobs(60, 0, 800, "/items/#"), Bucket(5, 1000, Trio), careful(5)),
-		"bursts that fit":                  Play(slices.Concat(Jobs(10, 0, 5, "/a/#"), Jobs(10, 60_000, 5, "/b/#")), Bucket(10, 1000, Trio), nil),
-		"preflights that are free":         preflighted(6, false),
+		"one key, a new timestamp":         {payment(0, 429, "a", `{"at":1}`), payment(2000, 200, "a", `{"at":2}`), muchLater[0]},
+		"alike orders with a key each":     {payment(0, 429, "a", "x"), payment(5, 429, "b", "x"), payment(1300, 200, "b", "x"), payment(2000, 200, "a", "x")},
+		"a new JSON-RPC id":                {order(0, 429, rpc(1, "a")), order(2000, 200, rpc(2, "a")), muchLater[0]},
+		"new ids in a JSON-RPC batch":      {order(0, 429, "["+rpc(1, "a")+"]"), order(2000, 200, "["+rpc(2, "a")+"]"), muchLater[0]},
+		"a POST with a key after a 500":    {payment(0, 500, "a", "x"), payment(2000, 200, "a", "x")},
+		"a key in the body after a 500":    {order(0, 500, `{"idempotency_key":"a"}`), order(2000, 200, `{"idempotency_key":"a"}`)},
+		"a POST that a gateway shed":       {order(0, 503, "x"), order(2000, 200, "x")},
+		"refusals that a test expects": append(with(Play(Jobs(20, 0, 22, "/items"), Window(5, 10_000, Trio), nil),
+			func(_ int, c *Call) { c.Sent = []string{"X-Mock-Expect: refusal"} }), muchLater...),
+		"keeps its Idempotency-Key":     {payment(0, 429, "a", "x"), payment(2000, 200, "a", "x")},
+		"a new key for a new operation": {payment(0, 429, "a", "x"), payment(2000, 200, "b", "y")},
+		"even traffic over the limit":   Play(Jobs(60, 0, 800, "/items/#"), Bucket(5, 1000, Trio), careful(5)),
+		"bursts that fit":               Play(slices.Concat(Jobs(10, 0, 5, "/a/#"), Jobs(10, 60_000, 5, "/b/#")), Bucket(10, 1000, Trio), nil),
+		"preflights that are free":      preflighted(6, false),
 	} {
 		t.Run(name, func(t *testing.T) {
 			if found := counts(open(t, calls)); len(found) > 0 {

@@ -39,6 +39,8 @@ type Capture struct {
 	// known carries each budget's id and model from one report to the next, by signature.
 	known      map[uint64]knownBudget
 	lastBudget int
+	// remasked is the log's count at the last analysis.
+	remasked int
 }
 
 type knownBudget struct {
@@ -86,6 +88,13 @@ func (c *Capture) latest() *Report {
 
 func (c *Capture) analyse(identify bool) {
 	requests := c.Requests()
+	if c.remasked != c.Remasked {
+		// A model's sentences may name an endpoint as it read before.
+		for signature, k := range c.known {
+			c.known[signature] = knownBudget{id: k.id}
+		}
+		c.remasked = c.Remasked
+	}
 	if c.report == nil || c.reportVersion != c.Version {
 		c.groups = budget.Groups(requests)
 	}

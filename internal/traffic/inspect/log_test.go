@@ -207,7 +207,7 @@ func FuzzReadHAR(f *testing.F) {
 func FuzzReadFlat(f *testing.F) {
 	var seed string
 	for i, status := range []string{"200", "200", "429", "429", "200"} {
-		seed += strings.ReplaceAll(fmt.Sprintf("2026-01-01T00:00:0%dZ|20||||||20||GET|https://a.test/v1/a?key=k||%s|||||||||||||"+
+		seed += strings.ReplaceAll(fmt.Sprintf("2026-01-01T00:00:0%dZ|20||||||20||GET|https://a.test/v1/a?key=k||%s||||||||||||||"+
 			"Origin|https://b.test||"+
 			"X-RateLimit-Limit|2|X-RateLimit-Remaining|%d|X-RateLimit-Reset|%d|Retry-After|2||https://b.test/a.js|f|1||",
 			i, status, max(0, 1-i), 4-i), "|", "\x00")

@@ -14,7 +14,7 @@ func TestNothingPastASourceKnowsTheFormat(t *testing.T) {
 	checked := 0
 	for line := range strings.Lines(string(listing)) {
 		name, dependencies, _ := strings.Cut(line, " ")
-		isFace := strings.HasPrefix(name, "ratescope/internal/wasmapi") || strings.HasPrefix(name, "ratescope/internal/mock")
+		isFace := strings.HasPrefix(name, "ratescope/internal/wasmapi") || strings.HasPrefix(name, "ratescope/internal/serve")
 		if isFace || strings.HasPrefix(name, "ratescope/internal/traffic/source") {
 			continue
 		}

@@ -177,6 +177,9 @@ export type Opened = {
   /** Of a body that is left out, the `usage_length` characters from the first and the last `usage_marker` state its tokens. */
   usage_marker: string;
   usage_length: number;
+  /** Such a body may issue a credential, in the `max_body_length` from `credential_lead` before the first of `credential_markers`. */
+  credential_markers: string[];
+  credential_lead: number;
 };
 
 export type PageFlight = {

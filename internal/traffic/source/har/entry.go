@@ -24,6 +24,8 @@ type Entry struct {
 	Simulated               string
 	// Usage is the part that reports tokens of a body that was left out.
 	Usage string
+	// Issued is the part of such a body that may hand out a credential.
+	Issued string
 
 	RequestHeaders, ResponseHeaders []record.Header
 	// Frames is the stack that made the request, innermost first.
@@ -42,7 +44,7 @@ func (e *Entry) fill(x *record.Exchange) {
 	*x = record.Exchange{
 		Timeline: timeline, Broken: !timed || !isStatus, Simulated: isSet(e.Simulated),
 		Method: e.Method, URL: e.URL, RequestHeaders: e.RequestHeaders, RequestBody: e.RequestBody,
-		Status: status, ResponseHeaders: e.ResponseHeaders, Body: e.decodedBody(status), Error: e.Error,
+		Status: status, ResponseHeaders: e.ResponseHeaders, Body: e.decodedBody(status), Error: e.Error, Issued: e.Issued,
 		Browser: record.Browser{
 			ResourceType: e.ResourceType, Frames: e.Frames,
 			Cached: saysCached || weightless && e.Wait == "0", Remote: e.ServerAddr != "", Weightless: weightless,

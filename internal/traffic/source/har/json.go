@@ -2,6 +2,7 @@ package har
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,7 @@ const (
 type jsonBody struct {
 	Text, Encoding any
 	File           any `json:"_file"`
+	Params         []jsonHeader
 }
 
 type jsonHeader struct{ Name, Value any }
@@ -32,13 +34,13 @@ type jsonEntry struct {
 
 	Timings struct{ Blocked, DNS, Connect, SSL, Send, Wait, Receive any }
 	Request struct {
-		Method, URL any
-		Headers     []jsonHeader
-		PostData    jsonBody
+		Method, URL      any
+		Headers, Cookies []jsonHeader
+		PostData         jsonBody
 	}
 	Response struct {
 		Status, HeadersSize any
-		Headers             []jsonHeader
+		Headers, Cookies    []jsonHeader
 		Content             jsonBody
 		Error               any `json:"_error"`
 		FailureText         any `json:"_failureText"`
@@ -59,14 +61,15 @@ func (j *jsonEntry) entry(attached Attachments) Entry {
 		Started: text(j.StartedDateTime), Time: text(j.Time),
 		Blocked: text(timings.Blocked), DNS: text(timings.DNS), Connect: text(timings.Connect), SSL: text(timings.SSL),
 		Send: text(timings.Send), Wait: text(timings.Wait), Receive: text(timings.Receive),
-		Method: text(request.Method), URL: text(request.URL), RequestBody: text(request.PostData.Text),
+		Method: text(request.Method), URL: text(request.URL), RequestBody: request.PostData.sent(),
 		Status: text(response.Status), Error: text(response.Error),
 		HeadersSize: text(response.HeadersSize), TransferSize: text(response.TransferSize),
 		Encoding:  text(response.Content.Encoding),
 		FromCache: text(j.FromCache), FetchType: text(j.FetchType),
 		ResourceType: text(j.ResourceType), ServerAddr: text(j.ServerIPAddress),
-		RequestHeaders: headers(request.Headers), ResponseHeaders: headers(response.Headers),
-		ViaWorker: text(response.ViaWorker), WorkerSource: text(response.WorkerSource), Simulated: text(j.Simulated),
+		RequestHeaders:  withCookies(headers(request.Headers), "cookie", request.Cookies),
+		ResponseHeaders: withCookies(headers(response.Headers), "set-cookie", response.Cookies),
+		ViaWorker:       text(response.ViaWorker), WorkerSource: text(response.WorkerSource), Simulated: text(j.Simulated),
 		Frames: frames(j.Initiator.Stack),
 	}
 	if e.Error == "" {
@@ -105,6 +108,31 @@ func headers(list []jsonHeader) []record.Header {
 		}
 	}
 	return headers
+}
+
+// sent writes a form's fields where its text is missing, and before a multipart text, which keeps names and values apart.
+func (b *jsonBody) sent() string {
+	body := text(b.Text)
+	if len(b.Params) == 0 || body != "" && !strings.HasPrefix(body, "--") {
+		return body
+	}
+	return joined(b.Params, "&") + "&" + body
+}
+
+// withCookies adds the header that an exporter left out, although it lists the cookies.
+func withCookies(list []record.Header, name string, cookies []jsonHeader) []record.Header {
+	if len(cookies) == 0 || slices.ContainsFunc(list, func(header record.Header) bool { return strings.EqualFold(header[0], name) }) {
+		return list
+	}
+	return append(list, record.Header{name, joined(cookies, "; ")})
+}
+
+func joined(fields []jsonHeader, separator string) string {
+	pairs := make([]string, len(fields))
+	for i, field := range fields {
+		pairs[i] = text(field.Name) + "=" + text(field.Value)
+	}
+	return strings.Join(pairs, separator)
 }
 
 func frames(stack *jsonStack) (frames []record.Frame) {

@@ -10,12 +10,12 @@ import (
 // The flat encoding is UTF-8 fields, each ended by a zero byte. An entry is its scalars in the order
 // below, then three lists that each end with an empty field: request headers and response headers
 // (name, value), and frames (URL, function, line). Bodies are decoded already.
-func (e *Entry) scalars() [25]*string {
+func (e *Entry) scalars() [26]*string {
 	return [...]*string{
 		&e.Started, &e.Time, &e.Blocked, &e.DNS, &e.Connect, &e.SSL, &e.Send, &e.Wait, &e.Receive,
 		&e.Method, &e.URL, &e.RequestBody, &e.Status, &e.Error, &e.HeadersSize, &e.TransferSize,
 		&e.Body, &e.FromCache, &e.FetchType, &e.ResourceType, &e.ServerAddr,
-		&e.ViaWorker, &e.WorkerSource, &e.Simulated, &e.Usage,
+		&e.ViaWorker, &e.WorkerSource, &e.Simulated, &e.Usage, &e.Issued,
 	}
 }
 

@@ -1,0 +1,49 @@
+package docspage_test
+
+import (
+	"bytes"
+	"compress/zlib"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+
+	"ratescope/internal/export/docspage"
+)
+
+// published is all that the page, its image, its live figure and the OpenAPI file say of a server with this route.
+func published(route string) (text, notes string) {
+	s := parse(fmt.Sprintf(`{"version":1,"duration":"1m","clients":[{"route":%[1]q,"traffic":{"pattern":"steady","rate_per_s":1}}],"servers":[{"limits":[
+		{"name":%[1]q,"algorithm":"fixed_window","limit":5,"period":"1m","routes":[%[1]q]},
+		{"algorithm":"fixed_window","limit":9,"period":"1m","except_routes":[%[1]q]}]}]}`, route))
+	page := markdown(s, "en")
+	packed := must(base64.RawURLEncoding.DecodeString(regexp.MustCompile(`share="1\.([^"]+)"`).FindStringSubmatch(page.Text)[1]))
+	shared := must(io.ReadAll(must(zlib.NewReader(bytes.NewReader(packed)))))
+	described := must(must(docspage.New(s, docspage.Options{})).OpenAPI())
+	return page.Text + page.Image + string(shared) + described.Text, fmt.Sprint(page.Notes)
+}
+
+func TestATokenInARouteIsNotPublished(t *testing.T) {
+	for route, token := range map[string]string{
+		"/hooks/%s": "9f8a7b6c5d4e3f2a", "/download/%s/": "3f2b8c1e-7a4d-4e9b-b6c2-91d05e7f3a28", "/admin-%s": "x7Kp2mQ9",
+		"/bot123456:%s/send": "AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw", "/cron/%s.php": "qzjxkwvbnmpfhtgd", "/in/%s": "sk_live_4eC39HqLyj",
+	} {
+		text, notes := published(fmt.Sprintf(route, token))
+		if strings.Contains(text, token) || !strings.Contains(text, "REDACTED") || !strings.Contains(notes, "credential") {
+			t.Errorf("%s is published, or nothing says that it is masked: %s", token, notes)
+		}
+	}
+}
+
+func TestOrdinaryRoutesArePublishedWhole(t *testing.T) {
+	for _, route := range []string{
+		"/apis/batch/v1alpha1/cronjobs", "/oauth2callback", "/services/customer-notifications-v2", "/2024-10-01/reports", "/wp-login.php",
+		"/api/getAccountBalanceHistory", "/token/introspection", "/auth/v2beta10", "/xmlrpc.php", "/ec2instances/x509certs", "/auth/oauth2callback",
+	} {
+		if text, _ := published(route); strings.Contains(text, "REDACTED") {
+			t.Errorf("%s is masked", route)
+		}
+	}
+}
