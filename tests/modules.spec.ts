@@ -17,9 +17,11 @@ function importsOf(tags: string) {
 
 test('a page with a figure and a response downloads at most 1.3 MB of WebAssembly', async ({ page, open, cdn }) => {
   await open(`<rate-scope preset="bucket-vs-window"></rate-scope>
-    <rate-scope><pre>HTTP/1.1 429 Too Many Requests\nRetry-After: 12</pre></rate-scope>`);
+    <rate-scope><pre>HTTP/1.1 429 Too Many Requests\nRetry-After: 12\n\n{"error": "Too many requests. Try again in twelve seconds."}</pre></rate-scope>`);
   for (const figure of await page.locator('rate-scope').all()) await expectLive(figure);
-  const downloads = cdn.requests.filter((path) => /\.wasm$|\/zones-/.test(path)).map((path) => basename(path));
+  const downloads = cdn.requests
+    .filter((path) => /\.wasm$|\/(zones|languages)-/.test(path))
+    .map((path) => basename(path));
   expect(downloads).toEqual([coreModule('small')]);
   expect(gzippedSize(downloads[0]), overBudget).toBeLessThanOrEqual(1_300_000);
   expect(importsOf('small')).toContain('ratescope/internal/sim');
@@ -40,7 +42,7 @@ test("the playground's first screen needs only the small module", async ({ page 
   const before = await sentences.innerText();
   await page.getByRole('slider', { name: /limit/i }).first().press('End');
   await expect(sentences).not.toHaveText(before);
-  expect(downloads.filter((name) => name.endsWith('.wasm'))).toEqual([coreModule('small')]);
+  expect(downloads.filter((name) => /\.wasm$|^languages-/.test(name))).toEqual([coreModule('small')]);
 });
 
 test('figures that name a time zone fetch the zones once, and agree with the command', async ({ page, open, cdn }) => {
@@ -54,6 +56,22 @@ test('figures that name a time zone fetch the zones once, and agree with the com
     await expect(figure.locator('.sentences')).toContainText(runs.map((run) => run.sentences[0].message));
   }
   expect(cdn.requests.filter((path) => path.includes('/zones-'))).toHaveLength(1);
+  expect(cdn.requests.filter((path) => path.endsWith('.wasm'))).toHaveLength(1);
+});
+
+test('responses in other languages fetch their words once, and agree with the command', async ({ page, open, cdn }) => {
+  const responses = ['Zu viele Anfragen. Versuchen Sie es in zwölf Minuten erneut.', '请求过于频繁，请30秒后重试'].map(
+    (text) => `HTTP/1.1 429 Too Many Requests\n\n${text}`,
+  );
+  await page.setViewportSize({ width: 800, height: 4000 });
+  await open(responses.map((text) => `<rate-scope><pre>${text}</pre></rate-scope>`).join(''));
+  for (const [i, wait] of ['12 min', '30 s'].entries()) {
+    const embed = page.locator('rate-scope').nth(i);
+    await expectLive(embed);
+    await expect(embed).toContainText(wait);
+    expect(ratescope(['explain', '-'], responses[i])).toContain(wait);
+  }
+  expect(cdn.requests.filter((path) => path.includes('/languages-'))).toHaveLength(1);
   expect(cdn.requests.filter((path) => path.endsWith('.wasm'))).toHaveLength(1);
 });
 

@@ -15,7 +15,7 @@ import (
 
 // coreFiles are hashed file names in the site's assets folder.
 type coreFiles struct {
-	small, full, zones, worker string
+	small, full, zones, languages, worker string
 }
 
 // inlined are the packages that every simulated or recorded request runs through. Elsewhere inlining costs more
@@ -36,13 +36,14 @@ func buildCore(b *build) error {
 	goRoot, release, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
 	rewrite := rewriteFor(release, os.Stderr)
 	b.wasmExec = filepath.Join(goRoot, "lib", "wasm", "wasm_exec.js")
-	var failures [4]error
+	var failures [5]error
 	var compiling sync.WaitGroup
 	compiling.Go(func() { b.core.small, failures[0] = writeModule("core", "small", rewrite) })
 	compiling.Go(func() { b.core.full, failures[1] = writeModule("core-full", "", rewrite) })
 	compiling.Wait()
 	b.core.zones, failures[2] = writeZones(goRoot)
-	b.core.worker, failures[3] = b.writeCoreWorker()
+	b.core.languages, failures[3] = writeLanguages()
+	b.core.worker, failures[4] = b.writeCoreWorker()
 	return errors.Join(failures[:]...)
 }
 
@@ -84,6 +85,23 @@ func writeZones(goRoot string) (name string, err error) {
 		return "", err
 	}
 	return writeAsset("zones", ".json", text)
+}
+
+// writeLanguages writes the input of the call languages.supply.
+func writeLanguages() (name string, err error) {
+	files := map[string]string{}
+	for _, file := range []string{"cldr.txt", "words.txt"} {
+		table, err := os.ReadFile("internal/response/language/" + file)
+		if err != nil {
+			return "", err
+		}
+		files[file] = string(table)
+	}
+	text, err := json.Marshal(files)
+	if err != nil {
+		return "", err
+	}
+	return writeAsset("languages", ".json", text)
 }
 
 func (b *build) writeCoreWorker() (name string, err error) {

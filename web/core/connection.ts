@@ -9,7 +9,17 @@ interface Waiter {
   reject(error: Error): void;
 }
 
-const zonesUrl: URL = new URL(CORE_ZONES_FILE, import.meta.url);
+/** Data that the small module leaves out, and the call that takes it. */
+interface Supply {
+  call: CallName;
+  url: URL;
+}
+
+/** Each is listed under the code of the error with which the module asks for it. */
+const supplies: Record<string, Supply> = {
+  'core.needs_zones': { call: 'zones.supply', url: new URL(CORE_ZONES_FILE, import.meta.url) },
+  'core.needs_languages': { call: 'languages.supply', url: new URL(CORE_LANGUAGES_FILE, import.meta.url) },
+};
 const workerUrl: URL = new URL(CORE_WORKER_FILE, import.meta.url);
 
 /** A worker cannot be loaded from another origin, but a blob may import one. */
@@ -75,16 +85,16 @@ async function onMainThread(wasmUrl: string): Promise<Transport> {
   };
 }
 
-async function fetchZones(): Promise<Uint8Array> {
-  const response = await fetch(zonesUrl);
-  if (!response.ok) throw new Error(`${zonesUrl} answered ${response.status}`);
+async function fetchBytes(url: URL): Promise<Uint8Array> {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
   return new Uint8Array(await response.arrayBuffer());
 }
 
 /** One WebAssembly module: loaded at the first call, in a worker wherever the page allows one. */
 export class Connection implements Core {
   #transport?: Promise<Transport>;
-  #supplyingZones?: Promise<unknown>;
+  readonly #supplying = new Map<Supply, Promise<void>>();
 
   /** Once `end` is aborted the worker is gone, and no call is answered. */
   constructor(
@@ -97,11 +107,11 @@ export class Connection implements Core {
   }
 
   call<Name extends CallName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
-    return this.#withZones(() => this.#send(name, input));
+    return this.#withSupplies(() => this.#send(name, input));
   }
 
   run<Name extends TaskName>(name: Name, input: Input<Name>, options: TaskOptions): Promise<Output<Name>> {
-    return this.#withZones(async () => {
+    return this.#withSupplies(async () => {
       let reply = await this.#send<TaskReply>(name, input);
       while (reply.task) {
         if (options.signal?.aborted) {
@@ -115,24 +125,28 @@ export class Connection implements Core {
     });
   }
 
-  /** The small module gives up on work that names a time zone until it has been sent them. */
-  async #withZones<Result>(work: () => Promise<Result>): Promise<Result> {
-    try {
-      return await work();
-    } catch (cause) {
-      if (!(cause instanceof CoreError && cause.detail.code === 'core.needs_zones')) throw cause;
+  /** The small module gives up on work that names a time zone, or is not in English, until it has been sent the data. */
+  async #withSupplies<Result>(work: () => Promise<Result>): Promise<Result> {
+    const sent = new Set<Supply>();
+    for (;;) {
+      try {
+        return await work();
+      } catch (cause) {
+        const supply = cause instanceof CoreError && supplies[cause.detail.code];
+        if (!supply || sent.has(supply)) throw cause;
+        sent.add(supply);
+        if (!this.#supplying.has(supply)) this.#supplying.set(supply, this.#supply(supply));
+        await this.#supplying.get(supply);
+      }
     }
-    this.#supplyingZones ??= this.#supplyZones();
-    await this.#supplyingZones;
-    return work();
   }
 
-  async #supplyZones(): Promise<void> {
+  async #supply(supply: Supply): Promise<void> {
     try {
-      await this.#send('zones.supply', await fetchZones());
+      await this.#send(supply.call, await fetchBytes(supply.url));
     } finally {
       // A core that restarts after a crash asks again.
-      this.#supplyingZones = undefined;
+      this.#supplying.delete(supply);
     }
   }
 

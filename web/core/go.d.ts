@@ -11,6 +11,7 @@ declare class Go {
 declare const CORE_SMALL_FILE: string;
 declare const CORE_FULL_FILE: string;
 declare const CORE_ZONES_FILE: string;
+declare const CORE_LANGUAGES_FILE: string;
 declare const CORE_WORKER_FILE: string;
 
 declare module '*.css' {

@@ -1,7 +1,6 @@
 package language
 
 import (
-	_ "embed"
 	"slices"
 	"sort"
 	"strconv"
@@ -12,13 +11,6 @@ import (
 )
 
 //go:generate go run ./generate
-
-var (
-	//go:embed cldr.txt
-	cldrTable string
-	//go:embed words.txt
-	wordsTable string
-)
 
 // kind is what a word means. Kinds are bits, so that a set of them is one value.
 type kind uint32
@@ -137,6 +129,7 @@ var dictionary = sync.OnceValue(func() []entry {
 
 // eachPrefix calls found with every entry that a text starts with, shortest first.
 func eachPrefix(text string, found func(*entry)) {
+	requireTables()
 	candidates := dictionary()
 	for i := 0; i < len(text) && len(candidates) > 0; i++ {
 		// All candidates share the text's first i bytes, and are longer.
@@ -149,14 +142,15 @@ func eachPrefix(text string, found func(*entry)) {
 	}
 }
 
+// englishNumbers are not read from the tables, so that an English text needs no download.
 var englishNumbers = sync.OnceValue(func() map[string]float64 {
-	_, section, _ := strings.Cut(cldrTable, "\n[en]\n")
-	section, _, _ = strings.Cut(section, "[")
 	numbers := map[string]float64{}
-	for _, e := range parseTable(section, asWritten) {
-		if e.kind == number {
-			numbers[e.text] = e.value
-		}
+	for i, word := range strings.Fields("one two three four five six seven eight nine ten " +
+		"eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen") {
+		numbers[word] = float64(i + 1)
+	}
+	for i, word := range strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety") {
+		numbers[word] = float64(20 + 10*i)
 	}
 	return numbers
 })

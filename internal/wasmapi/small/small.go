@@ -7,6 +7,7 @@ import (
 
 	"ratescope/internal/message"
 	"ratescope/internal/model/zone"
+	"ratescope/internal/response/language"
 	"ratescope/internal/wasmapi/call"
 )
 
@@ -18,6 +19,7 @@ type catalogue struct {
 func init() {
 	call.Register("messages", func(call.None) (catalogue, error) { return catalogue{message.Catalogue()}, nil })
 	call.RegisterBytes("zones.supply", supplyZones)
+	call.RegisterBytes("languages.supply", supplyLanguages)
 	// This lets a test see that a module, as it is shipped, recovers from a panic.
 	call.Register("core.panic", func(call.None) (int, error) { return make([]int, 0)[len(message.Catalogue())], nil })
 }
@@ -29,5 +31,15 @@ func supplyZones(text []byte) (call.None, error) {
 		return call.None{}, err
 	}
 	zone.Supply(files)
+	return call.None{}, nil
+}
+
+// supplyLanguages takes the site's languages file, after a call has failed with core.needs_languages.
+func supplyLanguages(text []byte) (call.None, error) {
+	var files map[string]string
+	if err := json.Unmarshal(text, &files); err != nil {
+		return call.None{}, err
+	}
+	language.Supply(files["cldr.txt"], files["words.txt"])
 	return call.None{}, nil
 }

@@ -33,6 +33,7 @@ export interface Calls {
   'grid.best': { input: wasmapi.GridColumn; output: number[] };
   'grid.layout': { input: wasmapi.GridInput; output: compare.Grid };
   'grid.open': { input: wasmapi.GridOpenInput; output: scenario.Scenario };
+  'languages.supply': { input: Uint8Array; output: { [key: string]: never } };
   'live.apis': { input: { [key: string]: never }; output: wasmapi.LiveAPI[] };
   'live.start': { input: wasmapi.LiveStartInput; output: { [key: string]: never } };
   'live.step': { input: wasmapi.LiveStepInput; output: wasmapi.LiveStep };
@@ -103,6 +104,7 @@ export const smallCalls: ReadonlySet<string> = new Set([
   'explain.response',
   'figure',
   'job',
+  'languages.supply',
   'messages',
   'poster',
   'scenario.knobs',
