@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: ./build.sh [build | serve [--addr HOST:PORT] | test | lint | bench]
+# usage: ./build.sh [build | serve [--addr HOST:PORT] | check [BASE] | test | lint | bench]
 set -euo pipefail
 cd "$(dirname "$0")"
 # Debian puts nginx and HAProxy here.
@@ -67,6 +67,7 @@ test_all() {
 case "${1:-build}" in
   build) install_packages; build ;;
   serve) install_packages; build; exec dist/ratescope "$@" ;;
+  check) install_packages; scripts/check.sh "${@:2}" ;;
   lint) install_all; lint ;;
   test) install_all; build; test_all ;;
   bench) install_all; build; npx playwright test --config tests/bench ;;
