@@ -43,7 +43,9 @@ func (s *sheet) next() (row sheetRow, found bool) {
 		row = sheetRow{cells: s.dialect.Cells(text), line: s.lines + 1}
 		s.lines += 1 + bytes.Count(text, []byte("\n"))
 		s.rest, row.lastLine = s.rest[len(text)+1:], s.lines
-		if filled(row.cells) > 0 {
+		// A table that was copied from a chat may keep its Markdown fence.
+		isFence := slices.Contains([]string{"```", "```csv", "```tsv", "```text"}, row.cells[0])
+		if filled(row.cells) > 0 && !isFence {
 			return row, true
 		}
 	}

@@ -30,6 +30,7 @@ func TestEveryRowOfAJobFileIsAJobOrIsNamed(t *testing.T) {
 		{"URL\nhttps://a.test/1\nhttps://a.test/2\n", 2, "Line 1 was taken for a header"},
 		{"Write a poem\n# Task\nsum\nName red, green, and blue things\nWrite a poem\n", 5, ""},
 		{"apple\npear\nplum\n", 3, ""},
+		{"```csv\nprompt,tokens\na,1\nb,2\n```\n", 2, ""},
 		{"a,120\nb,80\n", 2, ""},
 		{"t\n1,5\n2,5\n", 2, ""},
 		{"id,prompt\na,\"one\ntwo, three\"\nb,four\n", 2, "from line 2 to line 3"},

@@ -9,10 +9,8 @@ type format struct {
 	head, tail string
 	// marks are the fields that identify a format of named fields.
 	marks []string
-	// only is a field, and the start of its value on the lines that are requests.
+	// only is a field that the lines of requests have, and the start of its value there.
 	only [2]string
-	// holds is text that only the lines of requests have, where no field tells them.
-	holds string
 	// listsAddresses is set where the caller's field may be a whole X-Forwarded-For list.
 	listsAddresses bool
 	// address is the one field that holds the caller, where others could be mistaken for it.
@@ -74,7 +72,7 @@ var namedFormats = []format{
 		durations: []string{"duration"}, unit: time.Second,
 	},
 	{
-		name: "Caddy console", marks: []string{"request.remote_ip", "request.proto", "request.uri", "size"}, holds: "http.log.access",
+		name: "Caddy console", marks: []string{"request.proto", "request.uri", "size"}, only: [2]string{"size", ""},
 		durations: []string{"duration"}, unit: time.Second,
 	},
 	{name: "Traefik JSON", marks: []string{"ClientHost"}, listsAddresses: true, durations: []string{"Duration"}, unit: time.Nanosecond},

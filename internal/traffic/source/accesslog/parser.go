@@ -71,10 +71,7 @@ func (p *parser) parseAfter(line []byte, words int, written int64, e *Entry) boo
 		logged, _ := p.loggedTime()
 		return p.inner.parse(bytes.TrimSpace(r.first(p.roles[innerRole])), logged.at, e)
 	}
-	if len(p.only) > 0 && !hasPrefix(r.first(p.only), p.format.only[1]) {
-		return false
-	}
-	if p.format.holds != "" && !bytes.Contains(line, []byte(p.format.holds)) {
+	if mark := r.first(p.only); len(p.only) > 0 && (mark == nil || !hasPrefix(mark, p.format.only[1])) {
 		return false
 	}
 	if words > 0 && written == 0 {

@@ -107,7 +107,7 @@ func (c *columns) add(name string) int {
 // leafOf is the last part of a name, without the type or zone that Azure adds, as in clientIP_s and "TimeGenerated [UTC]".
 func leafOf(name string) string {
 	name = name[strings.LastIndexByte(name, '.')+1:]
-	for _, suffix := range []string{"_s", "_d", "_t", "_g", "[UTC]", "(UTC)", "[Local Time]"} {
+	for _, suffix := range []string{" [UTC]", " (UTC)", " [Local Time]", "_s", "_d", "_t", "_g"} {
 		name = strings.TrimSuffix(name, suffix)
 	}
 	return name

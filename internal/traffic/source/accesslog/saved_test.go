@@ -56,6 +56,15 @@ func TestTimesThatWouldMoveAreRefused(t *testing.T) {
 	}
 }
 
+func TestCaddysErrorLinesAreNotCountedAsMoreRequests(t *testing.T) {
+	fields := `{"request": {"remote_addr": "[::1]:80", "proto": "HTTP/1.1", "uri": "/a"}, "duration": 0.1, "status": 502`
+	text := "2026/03/02 08:00:05.270\tERROR\thttp.log.error\tno upstream\t" + fields + "}\n" +
+		"2026/03/02 08:00:05.270\tERROR\thttp.log.access\thandled request\t" + fields + `, "size": 0}`
+	if got, tally := mustRead(t, text, Options{}); len(got) != 1 || tally.Skipped != 1 {
+		t.Errorf("got %+v and %+v", got, tally)
+	}
+}
+
 func TestTheCallerIsFoundAmongOtherAddressesAndPrefixes(t *testing.T) {
 	const rest = ` - - [02/Mar/2026:08:00:05 +0000] "GET /a HTTP/1.1" 200 1`
 	for _, c := range []struct {
