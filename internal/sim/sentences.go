@@ -77,6 +77,8 @@ func (r *Run) peakSentence(peak, burst *Peak) message.Message {
 		code = "run.peak_queue"
 	case over && rule.ForgetAfter > 0 && peak.Admitted > rule.Limit.Limit+rule.Burst:
 		code = "run.peak_forgotten"
+	case rule.Facts.Bucket && peak.Admitted <= rule.Burst:
+		// A full bucket holds that much, so no refill was needed.
 	case over && rule.Facts.Overshoot != "" && r.Policy.Copies(rule) == 1 && rule.Lockout == 0:
 		code = rule.Facts.Overshoot
 	}

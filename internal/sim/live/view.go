@@ -35,7 +35,8 @@ func outcomeOf(facts *diagnosis.Facts) policy.Outcome {
 	switch {
 	case facts.Cause == diagnosis.None:
 		return policy.Admitted
-	case facts.Cause.IsLimit():
+	case facts.Cause.IsLimit(), facts.Cause == diagnosis.Overload:
+		// nginx refuses with a plain 503.
 		return policy.Refused
 	case facts.Status >= 500:
 		return policy.ServerError
