@@ -140,3 +140,25 @@ test('reading shows progress and can be cancelled, and the sample then opens', a
   await expect(answerOf(page)).toContainText('3 abusers');
   await expect(page.getByRole('alert')).toHaveCount(0);
 });
+
+test('a bad caller that gets no refusal is named, and marks last over Read again', async ({ page }) => {
+  const line = (address: string, path: string) =>
+    `${address} - - [02/Mar/2026:00:00:01 +0000] "GET ${path} HTTP/1.1" 200 1 "-" "curl/8"\n`;
+  await page.goto('/tune/index.html');
+  await open(page, file('access.log', line('192.0.2.1', '/api').repeat(30) + line('192.0.2.2', '/login')));
+  await page.getByRole('combobox', { name: 'Caller', exact: true }).fill('192.0.2.2');
+  await page.keyboard.press('Enter');
+  await page.getByRole('button', { name: 'Bad: 192.0.2.2' }).click();
+  const missed = 'refuses no request of 1 abuser: 192.0.2.2';
+  await expect(answerOf(page)).toContainText(missed);
+
+  await page.getByText('Callers, routes and format').click();
+  for (const [routes, said] of [
+    ['/api', 'no requests from 192.0.2.2'],
+    ['', missed],
+  ]) {
+    await page.getByLabel('Only these routes').fill(routes);
+    await page.getByRole('button', { name: 'Read again' }).click();
+    await expect(answerOf(page)).toContainText(said);
+  }
+});

@@ -136,6 +136,9 @@ func answer(r *Report, maxRefused float64) []message.Message {
 	sentences := []message.Message{
 		message.New("tune.answer", "limit", top.Title, "stopped", stopped, "abusers", len(r.Abusers), "others", others),
 	}
+	if len(top.missed) > 0 {
+		sentences = append(sentences, message.New("tune.answer.missed", "missed", top.missedSentence()))
+	}
 	if top.Abusers.Refused*2 < top.Abusers.Requests {
 		sentences = append(sentences, message.New("tune.answer.weak", "allowed", percentOf(maxRefused)))
 	}

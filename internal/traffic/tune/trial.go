@@ -44,6 +44,8 @@ type Trial struct {
 	Hit []Hit `json:"hit"`
 	// HitPoints are their places in the Picture, if one was asked for.
 	HitPoints []int `json:"hit_points,omitempty"`
+	// missed are the abusers that get no refusal.
+	missed []string
 }
 
 // Hit is one caller under a limit.
@@ -77,6 +79,9 @@ func (l *Log) trial(server scenario.Server, standings []standing, top int) Trial
 		t.count(tally, len(c.requests), standings[i] == abuser)
 		if tally.refused+tally.delayed > 0 {
 			hit = append(hit, c)
+		}
+		if standings[i] == abuser && tally.refused == 0 {
+			t.missed = append(t.missed, l.name(c))
 		}
 	}
 	sorting.Stable(hit, func(a, b *caller) int {
@@ -137,6 +142,9 @@ func (t *Trial) sentences(callers int) []message.Message {
 		stopped := percent(t.Abusers.Refused, t.Abusers.Requests)
 		sentences = append(sentences, message.New("tune.tried.split", "abusers", stopped, "others", t.Others.phrase()))
 	}
+	if len(t.missed) > 0 {
+		sentences = append(sentences, t.missedSentence())
+	}
 	if t.Delayed > 0 {
 		sentences = append(sentences, message.New("tune.tried.delayed", "delayed", t.Delayed, "longest", t.LongestDelayS))
 	}
@@ -144,6 +152,16 @@ func (t *Trial) sentences(callers int) []message.Message {
 		sentences = append(sentences, message.New("tune.tried.spread", "refused", *t.RefusedSpread))
 	}
 	return sentences
+}
+
+// missedSentence names the abusers that a share of all their requests would hide.
+func (t *Trial) missedSentence() message.Message {
+	const mostNamed = 5
+	callers := strings.Join(t.missed[:min(len(t.missed), mostNamed)], ", ")
+	if len(t.missed) > mostNamed {
+		callers += ", …"
+	}
+	return message.New("tune.tried.missed", "count", len(t.missed), "callers", callers)
 }
 
 // title names the algorithm too, since "100 per 1 min" could be any of several.

@@ -140,11 +140,13 @@ export class TunePage extends LitElement implements FileReceiver {
     };
   }
 
-  #answer({ report }: Opened): TemplateResult {
+  #answer({ report, absent }: Opened): TemplateResult {
     const [first, ...rest] = report.answer ?? [];
+    const unused = [...absent.stop, ...absent.keep].join(', ');
     return html`<section aria-label="Recommendation" class="answer">
       <p class="lead" role="status">${first?.message}</p>
       ${paragraphs(rest)}${paragraphs(report.warnings, 'warning')}
+      ${unused ? html`<p class="warning">This reading of the log has no requests from ${unused}. Your marks are kept for one that has.</p>` : nothing}
     </section>`;
   }
 

@@ -5,6 +5,7 @@ import { AccessLog, type LogSource } from '../../../web/tune/log.ts';
 import { type Rate, rateOf, rateText } from './rate.ts';
 
 export type Mark = 'good' | 'bad';
+type Marks = Required<Pick<Question, 'stop' | 'keep'>>;
 
 /** A scenario's or a gateway's file. */
 export interface PolicyFile {
@@ -24,6 +25,8 @@ export interface Opened {
   source: LogSource;
   picture: Picture;
   question: Question;
+  /** Marked callers that have no request in this reading. */
+  absent: Marks;
   report: Report;
   choice: Choice;
   /** One for each server of the choice. */
@@ -74,18 +77,41 @@ export class Tuner {
     await this.#catchUp();
   }
 
-  /** Marks name the callers of one log, so they do not carry over. */
+  /** Marks name the callers of one source. Those that this reading of it lacks wait in `absent` for one that has them. */
+  async #marksFor(log: AccessLog, source: LogSource): Promise<Pick<Opened, 'absent'> & Marks> {
+    const marks: Marks = { stop: [], keep: [] };
+    const absent: Marks = { stop: [], keep: [] };
+    if (source !== this.opened?.source) return { ...marks, absent };
+    for (const kind of ['stop', 'keep'] as const) {
+      for (const caller of new Set([...(this.opened.question[kind] ?? []), ...this.opened.absent[kind]])) {
+        const isThere = await log.try([], { stop: [caller] }).then(Boolean, () => false);
+        (isThere ? marks : absent)[kind].push(caller);
+      }
+    }
+    return { ...marks, absent };
+  }
+
   async #adopt(log: AccessLog, source: LogSource, signal: AbortSignal): Promise<void> {
     let spare: AccessLog | undefined = log;
     try {
-      const question = { ...(this.opened?.question ?? this.question), stop: [], keep: [] };
+      const { absent, ...marks } = await this.#marksFor(log, source);
+      const question = { ...(this.opened?.question ?? this.question), ...marks };
       const picture = await log.picture();
       const report = await log.search(question);
       signal.throwIfAborted();
       const choice = { rate: recommended(report) };
       const { file } = this.choice;
       spare = this.opened?.log;
-      this.opened = { log, source, picture, question, report, choice, trials: report.candidates?.slice(0, 1) ?? [] };
+      this.opened = {
+        log,
+        source,
+        picture,
+        question,
+        absent,
+        report,
+        choice,
+        trials: report.candidates?.slice(0, 1) ?? [],
+      };
       this.question = question;
       this.choice = file ? { ...choice, file } : choice;
     } finally {
