@@ -35,6 +35,28 @@ func TestExplainPrints(t *testing.T) {
 	}
 }
 
+func TestExplainDoesNotCallALogOfRefusalsFine(t *testing.T) {
+	line := func(status string) string {
+		return `203.0.113.9 - - [02/Mar/2026:00:00:01 +0000] "GET /api HTTP/1.1" ` + status + ` 429 "-" "curl/8"` + "\n"
+	}
+	accessLog := strings.Repeat(line("429")+line("200"), 70)
+	for text, wants := range map[string][]string{
+		accessLog:                       {"70 of the 140 requests", "ratescope inspect", "Rate limit."},
+		strings.Repeat(accessLog, 100):  {"7,000 of the 14,000 requests"},
+		strings.Repeat(line("200"), 70): {"None of the 70 requests", "Not refused"},
+		strings.Repeat("WARN sync failed with status 429\n", 70) + "INFO sync done, status 200":  {"429 on 70 lines"},
+		"HTTP/1.1 429 Too Many Requests\nServer: a\n\nHTTP/1.1 200 OK\nServer: a\n":              {"Not refused", "429 on 1 line"},
+		"HTTP/1.1 200 OK\nContent-Type: text/plain\n\nWe answer with status 429 when you hurry.": {"Carry on."},
+	} {
+		got, err := explainText(text)
+		for _, want := range wants {
+			if err != nil || !strings.Contains(got, want) {
+				t.Errorf("%.90q: got %v\n%s\nwant %q", text, err, got, want)
+			}
+		}
+	}
+}
+
 func TestExplainRefusesBadInput(t *testing.T) {
 	for _, c := range []struct{ text, flags, want string }{
 		{"hello", "", "Paste something like"},

@@ -16,15 +16,22 @@ import (
 // readText reads a file, or standard input for "-", as UTF-8 or as its byte order mark says.
 // It stops one byte past the limit, so that the core can refuse the input and name the limit.
 func readText(cmd *cobra.Command, path string, limit int) ([]byte, error) {
-	source := cmd.InOrStdin()
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		source = file
+	source, err := openInput(cmd, path)
+	if err != nil {
+		return nil, err
 	}
+	defer source.Close()
+	return textOf(source, limit)
+}
+
+func openInput(cmd *cobra.Command, path string) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(cmd.InOrStdin()), nil
+	}
+	return os.Open(path)
+}
+
+func textOf(source io.Reader, limit int) ([]byte, error) {
 	decoded := transform.NewReader(source, encoding.BOMOverride(encoding.UTF8.NewDecoder()))
 	return io.ReadAll(io.LimitReader(decoded, int64(limit)+1))
 }

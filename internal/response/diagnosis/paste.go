@@ -45,6 +45,11 @@ func ExplainPaste(p Paste) (Diagnosis, error) {
 	}
 	d := Explain(r)
 	d.dateTheWait(p.Now)
+	if d.Cause == None {
+		if count := paste.LinesWith429(p.Text); count > 0 {
+			d.Remedy = say("remedy.others_refused", "count", count)
+		}
+	}
 	return d, nil
 }
 
