@@ -42,6 +42,16 @@ test('sends real requests, obeys Retry-After and explains the refusal', async ({
   await expectFitsPhone(page);
 });
 
+test('counts nginx’s 503s as refusals, and its test command mocks the chosen server', async ({ page }) => {
+  await page.goto('/live/');
+  await choose(page, 'nginx-burst-2');
+  await page.getByLabel('Jobs').fill('40');
+  await button(page, 'Send requests').click();
+  await expect(tally(page)).toHaveText(/ ([1-9]\d*) lost\. \1 of 40 requests refused/);
+  const command = await page.getByRole('group', { name: 'Test command' }).innerText();
+  expect(command).toBe('ratescope mock nginx-burst --server 2 -- npm test');
+});
+
 test("queues until a daily reset, which moving the mock's clock brings at once", async ({ page, site }) => {
   await page.goto('/live/');
   await choose(page, 'daily-quota-api');

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ratescope/internal/message"
 	"ratescope/internal/response/diagnosis"
 	"ratescope/internal/response/reader"
 	"ratescope/internal/traffic"
@@ -49,7 +50,7 @@ type Row struct {
 type Filter struct {
 	// All lets in the requests that have nothing to do with limits.
 	All bool `json:"all,omitempty"`
-	// Text has words that must all occur in the method, URL, status or cause, in any case. A -word must not.
+	// Text has words that must all occur in what the row shows, in any case. A -word must not.
 	Text        string `json:"text,omitempty"`
 	RefusedOnly bool   `json:"refused_only,omitempty"`
 	// Budget is a budget's id.
@@ -122,12 +123,30 @@ func (c *Capture) wanted(filter Filter) []bool {
 	return drawing
 }
 
-func matches(r *traffic.Request, words []string) bool {
-	facts := &answerer(r).Facts
-	text := strings.ToLower(r.Method + " " + r.URL + " " + strconv.Itoa(facts.Status) + " " + string(facts.Cause) + " " + string(r.Outcome))
-	if r.FromAddress() {
-		text += " " + strings.ToLower(r.Initiator)
+// searchable is what the list shows of a request, with the codes of its cause and outcome.
+func searchable(r *traffic.Request) string {
+	facts, labels := &answerer(r).Facts, message.Catalogue()
+	parts := []string{r.Method, r.URL, strconv.Itoa(facts.Status), string(facts.Cause), string(r.Outcome), labels["panel.outcome."+string(r.Outcome)]}
+	if r.Outcome == traffic.Refused || r.Outcome == traffic.Error {
+		parts = append(parts, labels["panel.cause."+string(facts.Cause)])
 	}
+	if r.FromAddress() {
+		parts = append(parts, r.Initiator)
+	}
+	if r.Preflight {
+		parts = append(parts, labels["panel.preflight"])
+	}
+	if r.Simulated {
+		parts = append(parts, labels["panel.simulated"])
+	}
+	if retries := answerer(r).Retries; retries > 0 {
+		parts = append(parts, message.New("panel.try", "attempt", retries+1).Text)
+	}
+	return strings.ToLower(strings.Join(parts, " "))
+}
+
+func matches(r *traffic.Request, words []string) bool {
+	text := searchable(r)
 	for _, word := range words {
 		unwanted := len(word) > 1 && word[0] == '-'
 		if unwanted {

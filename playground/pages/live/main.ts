@@ -105,7 +105,8 @@ class LivePage extends LitElement {
   #console(sandbox: Sandbox, api: LiveAPI): TemplateResult {
     const [url, run] = [sandbox.url + api.name, this.#run];
     // A preset's further servers are mounted as NAME-2 and so on.
-    const preset = api.name.replace(/-\d+$/, '');
+    const [preset, number] = api.name.split(/-(?=\d+$)/);
+    const mocked = number ? `${preset} --server ${number}` : preset;
     const option = ({ name, server }: LiveAPI): TemplateResult =>
       html`<option value=${name} ?selected=${name === FIRST_API}>${name}: ${server}</option>`;
     const expiry =
@@ -133,7 +134,7 @@ class LivePage extends LitElement {
       </p>
       <h2>Test your own client</h2>
       <p>This starts the mock, runs your command with its address in <code>RATESCOPE_URL</code>, and fails if the retries go wrong.</p>
-      <pre tabindex="0" role="group" aria-label="Test command"><code>ratescope mock ${preset} -- npm test</code></pre>
+      <pre tabindex="0" role="group" aria-label="Test command"><code>ratescope mock ${mocked} -- npm test</code></pre>
       <h2>From a terminal</h2>
       <pre tabindex="0" role="group" aria-label="curl command"><code>curl -i -H 'Authorization: Bearer ${KEY}' ${url}${api.route}</code></pre>`;
   }
