@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { expect } from '@playwright/test';
+import { expect, type Page } from '@playwright/test';
 import { openDevTools } from './support/devtools.ts';
 import { launchFirefox } from './support/firefox.ts';
 import { test as base, expectAccessiblePanel, panelOf } from './support/panel.ts';
@@ -80,12 +80,81 @@ test('the server sees only what a rate admits, over reloads, until it is turned 
   await button('Reload under the limit').click();
   await expect.poll(onLoad).toBe('429 0 wait');
   expect(server.seen).not.toContain('/api/on-load');
-  await app.evaluate('window.onLoad = undefined, setTimeout(() => location.reload())');
-  await expect.poll(onLoad).toBe('429 0 wait');
 
   await button('Turn off').click();
   await expectMarked(false);
   expect(await app.evaluate(`inTurn('/api/a', '/api/xhr-b')`)).toEqual(['200 - -', '200 - -']);
+});
+
+/** Playwright loses track of a page that comes out of the back/forward cache, so this asks the browser itself. */
+async function scriptRunner(app: Page) {
+  const browser = await app.context().newCDPSession(app);
+  return async (expression: string) => {
+    const asked = browser.send('Runtime.evaluate', { expression, awaitPromise: true, returnByValue: true });
+    return (await asked.catch(() => undefined))?.result.value;
+  };
+}
+
+test('no load is repeated: a form is sent once, Back keeps a draft, and early requests are counted', async ({
+  session,
+  server,
+  limiting,
+}) => {
+  const { bar, field, button } = limiting;
+  const inApp = await scriptRunner(session.app);
+  // The gate marks a document before its first answer, so a refusal shows that the extension has dealt with the load.
+  const go = async (script: string) => {
+    await inApp(
+      `window.isLeft = true, addEventListener('pagehide', () => delete window.isLeft), setTimeout(() => ${script})`,
+    );
+    await expect.poll(() => inApp(`!window.isLeft && isMarked() && viaFetch('/api/probe')`)).toBe('429 0 wait');
+  };
+  await inApp(`inTurn('/api/a', '/api/xhr-b', '/other')`);
+  await field('urls').fill('/api/');
+  await field('rate').fill('1/h');
+  await limiting.turnOn();
+  await expect(bar).toContainText('2 requests came before the limit.');
+  await inApp(`viaFetch('/api/spend')`);
+
+  await go('location.reload()');
+  await expect(bar).not.toContainText('came before the limit');
+  await inApp(`document.forms[0].draft.value = window.draft = 'Dear Ann'`);
+  await go('document.forms[0].submit()');
+  await go('history.back()');
+  expect(await inApp('[wasRestored, window.draft]')).toEqual([true, 'Dear Ann']);
+  await go('history.forward()');
+  // This second POST is the page's own doing.
+  await go('location.reload()');
+  expect(server.loads).toEqual(['GET /', 'GET /', 'POST /order', 'POST /order']);
+
+  await go(`location.assign('/?call-on-load')`);
+  if ((await inApp('onLoad')) === '200 - -') await expect(bar).toContainText('1 request came before the limit.');
+  else await expect(bar).not.toContainText('came before the limit');
+
+  // The cached page still has its gate, which must find out that the limit is off.
+  await button('Turn off').click();
+  await inApp('setTimeout(() => history.back())');
+  await expect.poll(() => inApp(`location.pathname === '/order' && viaFetch('/api/a')`)).toBe('200 - -');
+  expect(await inApp('isMarked()')).toBe(false);
+  await inApp(`setTimeout(() => location.assign('/'))`);
+  await expect.poll(() => inApp('location.pathname')).toBe('/');
+});
+
+test('turning the limit off ends its waits, but a refusal on demand must be obeyed', async ({ session, limiting }) => {
+  const { field, button, tab, pane, lines, expectMarked } = limiting;
+  await field('rate').fill('1/min');
+  await limiting.turnOn();
+  expect(await session.app.evaluate(`inTurn('/api/a', '/api/b')`)).toEqual(['200 0 -', '429 0 wait']);
+  await button('Turn off').click();
+  await expectMarked(false);
+  await session.app.evaluate(`inTurn('/api/b')`);
+  await field('cause').selectOption('rate');
+  await button('Refuse the next request').click();
+  await expectMarked(true);
+  await session.app.evaluate(`inTurn('/api/c', '/api/c')`);
+  await tab('Audit').click();
+  await expect(pane.locator('[data-code=retry-too-early]')).toContainText('/api/c');
+  expect(await lines()).not.toContain('200 GET /api/b');
 });
 
 test('one request is refused for the chosen cause, with no limit on', async ({ session, server, limiting }) => {
@@ -196,7 +265,13 @@ test('in Firefox too, the server sees only what is admitted, over reloads, until
     await expect.poll(onLoad).toBe('429 0 wait');
     expect(server.seen).toEqual(ADMITTED);
     await inApp('(window.onLoad = undefined, setTimeout(() => location.reload()))');
-    await expect.poll(onLoad).toBe('429 0 wait');
+    await expect.poll(onLoad).toMatch(/^(200|429)/);
+    await expect.poll(marked).toBe(true);
+    expect(await inApp(`window.inTurn('/api/a')`)).toEqual(['429 0 wait']);
+    expect(server.loads).toHaveLength(3);
+    const escaped = server.seen.includes('/api/on-load');
+    const said = () => firefox.inPanel(`return all('p').some((p) => p.textContent.includes('1 request came before'))`);
+    await expect.poll(said).toBe(escaped);
 
     await firefox.inBrowser('await window.toolbox.destroy()');
     expect(await calls()).toEqual(Array(6).fill('200 - -'));

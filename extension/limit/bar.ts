@@ -70,11 +70,14 @@ export class LimitBar extends LitElement {
       ${armed ? label('limit_page.armed', { cause: label(`limit_page.cause.${armed}`) }) : nothing}`;
   }
 
-  #reach({ unreachable, late }: Running): Part {
+  #reach({ unreachable, late, missed }: Running): Part {
     if (unreachable) return html`<p role="alert">${label('limit_page.unreachable')}</p>`;
+    const came = missed?.orMore ? 'limit_page.missed_or_more' : 'limit_page.missed';
     return html`<p>
+      ${missed?.count ? html`<strong>${label(came, { count: missed.count })}</strong>` : nothing}
       ${late ? label('limit_page.late') : nothing}
       <button class="link" @click=${() => this.limiter.reload()}>${label('limit_page.reload')}</button>
+      <span class="muted">${label('limit_page.reload_resends')}</span>
     </p>`;
   }
 

@@ -23,12 +23,12 @@ function initiator(stack: string): object {
   return { stack: { callFrames } };
 }
 
-/** The entry of a request that never reached the network. */
-export function madeUpEntry(question: Question, reply: Reply): Entry {
+/** The entry of a request that never reached the network. A refusal on demand has no run: its wait outlasts it. */
+export function madeUpEntry(question: Question, reply: Reply, run?: number): Entry {
   const { method, url, headers, body, atMs, stack } = question;
   const time = Math.max(Date.now() - atMs, 0);
   const entry = {
-    _simulated: true,
+    _simulated: run ?? true,
     _resourceType: 'fetch',
     _initiator: initiator(stack),
     startedDateTime: new Date(atMs).toISOString(),
@@ -46,6 +46,7 @@ interface Admission {
   line: string;
   atMs: number;
   leavesAtMs: number;
+  run: number;
   headers: Reply['headers'];
 }
 
@@ -53,8 +54,8 @@ interface Admission {
 export class Admissions {
   readonly #awaited: Admission[] = [];
 
-  expect({ method, url, atMs }: Question, { headers, delay_ms }: Reply): void {
-    this.#awaited.push({ line: `${method} ${url}`, atMs, leavesAtMs: Date.now() + delay_ms, headers });
+  expect({ method, url, atMs }: Question, { headers, delay_ms }: Reply, run: number): void {
+    this.#awaited.push({ line: `${method} ${url}`, atMs, leavesAtMs: Date.now() + delay_ms, run, headers });
     if (this.#awaited.length > MAX_AWAITED) this.#awaited.shift();
   }
 
@@ -74,7 +75,7 @@ export class Admissions {
     const receive = Math.max(timings.receive, 0);
     const amended = {
       ...entry,
-      _simulated: true,
+      _simulated: admission.run,
       startedDateTime: new Date(admission.atMs).toISOString(),
       time,
       timings: { wait: time - receive, receive },

@@ -1,21 +1,33 @@
 // This runs in the inspected page. It travels as text, so it may use nothing from outside its own body.
 import type { Reply } from '../../web/core/generated/mock.ts';
-import type { Answer, Ending, Gate, News, Outgoing, Passage, Question, Settings } from './protocol.ts';
+import type {
+  Answer,
+  CountMissed,
+  Ending,
+  Gate,
+  Missed,
+  News,
+  Outgoing,
+  Passage,
+  Question,
+  Settings,
+} from './protocol.ts';
 
 /** Parks requests until the devtools page has collected and answered them. If that falls silent, it lets them all go. */
-export function installGate(name: string, first: Settings, wrappers: ((gate: Gate) => void)[]): void {
+export function installGate(
+  name: string,
+  first: Settings,
+  wrappers: ((gate: Gate) => void)[],
+  countMissed: CountMissed,
+): void {
   // A script given to a reload runs in every frame, but only the top one is ever asked.
   if (window !== top || Symbol.for(name) in window) return;
   const SILENCE_MS = 4000;
+  const RESTORED_SILENCE_MS = 1500;
   const TICK_MS = 500;
   const MAX_BODY_LENGTH = 1 << 20;
-  const [navigation] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
-  const about = {
-    document: `${Math.random()}`,
-    late: document.scripts.length > 0,
-    reloaded: navigation?.type === 'reload',
-  };
-  const parked = new Map<string, (reply?: Reply) => void>();
+  const about = { document: `${Math.random()}`, late: document.scripts.length > 0 };
+  const parked = new Map<string, { question: Question; resume(reply?: Reply): void }>();
   const held = new Set<() => void>();
   const questions: Question[] = [];
   const endings: Ending[] = [];
@@ -25,6 +37,8 @@ export function installGate(name: string, first: Settings, wrappers: ((gate: Gat
   let watchdog: ReturnType<typeof setInterval> | undefined;
   let silentTicks = 0;
   let serial = 0;
+  let stoppedAt = 0;
+  let missed: Missed;
 
   function start(settings: Settings): void {
     silentTicks = 0;
@@ -32,6 +46,7 @@ export function installGate(name: string, first: Settings, wrappers: ((gate: Gat
     pattern = new RegExp(settings.pattern, 'i');
     if (!document.adoptedStyleSheets.includes(badge)) document.adoptedStyleSheets.push(badge);
     if (isOn) return;
+    missed = countMissed(stoppedAt, pattern);
     badge.replaceSync(`:root::after { all: initial; content: ${JSON.stringify(settings.badge)}; position: fixed;
       inset: auto 8px 8px auto; z-index: 2147483647; padding: 3px 10px; border-radius: 1em; pointer-events: none;
       background: #f0b84d; color: #1f1f1f; font: 600 12px system-ui, sans-serif }`);
@@ -43,6 +58,7 @@ export function installGate(name: string, first: Settings, wrappers: ((gate: Gat
 
   function stop(answers: Answer[] = []): void {
     deliver(answers);
+    if (pattern) stoppedAt = performance.now();
     pattern = undefined;
     clearInterval(watchdog);
     document.adoptedStyleSheets = document.adoptedStyleSheets.filter((sheet) => sheet !== badge);
@@ -53,7 +69,7 @@ export function installGate(name: string, first: Settings, wrappers: ((gate: Gat
 
   function deliver(answers: Answer[]): void {
     for (const { id, reply } of answers) {
-      parked.get(id)?.(reply);
+      parked.get(id)?.resume(reply);
       parked.delete(id);
     }
   }
@@ -61,7 +77,7 @@ export function installGate(name: string, first: Settings, wrappers: ((gate: Gat
   function exchange(settings: Settings, answers: Answer[]): string {
     start(settings);
     deliver(answers);
-    const news: News = { ...about, questions: questions.splice(0), endings: endings.splice(0) };
+    const news: News = { ...about, missed, questions: questions.splice(0), endings: endings.splice(0) };
     return JSON.stringify(news);
   }
 
@@ -78,9 +94,10 @@ export function installGate(name: string, first: Settings, wrappers: ((gate: Gat
   function enter(request: Outgoing, stack: string): Passage {
     if (!pattern) return { reply: Promise.resolve(undefined), end: (): void => undefined };
     const id = `${about.document} ${++serial}`;
-    questions.push({ ...request, body: request.body.slice(0, MAX_BODY_LENGTH), id, atMs: Date.now(), stack });
+    const question = { ...request, body: request.body.slice(0, MAX_BODY_LENGTH), id, atMs: Date.now(), stack };
+    questions.push(question);
     return {
-      reply: new Promise((resolve) => parked.set(id, (reply) => afterQueue(reply, resolve))),
+      reply: new Promise((resolve) => parked.set(id, { question, resume: (reply) => afterQueue(reply, resolve) })),
       end: (aborted: boolean): void => void endings.push({ id, aborted }),
     };
   }
@@ -91,6 +108,15 @@ export function installGate(name: string, first: Settings, wrappers: ((gate: Gat
     return /^https?:/.test(absolute) && pattern.test(absolute) ? absolute : undefined;
   }
 
+  /** While the page was in the back/forward cache, its answers went to another page, and the limit may have ended. */
+  function restore({ persisted }: PageTransitionEvent): void {
+    if (!persisted) return;
+    questions.length = 0;
+    for (const { question } of parked.values()) questions.push({ ...question, atMs: Date.now() });
+    silentTicks = (SILENCE_MS - RESTORED_SILENCE_MS) / TICK_MS;
+  }
+
+  addEventListener('pageshow', restore);
   Object.defineProperty(window, Symbol.for(name), { value: { exchange, stop } });
   // The wrappers stay when the gate stops, and then pass everything on: the page may have wrapped or kept them.
   for (const wrap of wrappers) wrap({ limits, enter });

@@ -6,12 +6,14 @@ import type { DevToolsCapture } from '../capture.ts';
 import { Admissions, madeUpEntry } from './entries.ts';
 import { label } from './labels.ts';
 import { type Listener, PageLink } from './link.ts';
-import type { Ending, News, Question, Settings } from './protocol.ts';
+import type { Ending, Missed, News, Question, Settings } from './protocol.ts';
 import { urlPattern } from './urls.ts';
 
 /** The limit that is on, and what it has done. */
 export interface Running extends PageLimitSummary {
   urls: string;
+  /** Counts from 1 with each start or refill. The audit holds a page to a wait only while that run lasts. */
+  run: number;
   admitted: number;
   refused: number;
   /** The cause for which the next request will be refused. */
@@ -19,6 +21,7 @@ export interface Running extends PageLimitSummary {
   /** Set when it is on for that one refusal only. */
   once?: boolean;
   late?: boolean;
+  missed?: Missed;
   unreachable?: boolean;
 }
 
@@ -38,6 +41,7 @@ export class PageLimiter implements Listener {
   readonly #flights = new Map<string, Promise<number>>();
   #link?: PageLink;
   #document?: string;
+  #runs = 0;
 
   constructor(private readonly capture: DevToolsCapture) {
     capture.amend = (entry) => this.#admissions.amend(entry);
@@ -57,7 +61,15 @@ export class PageLimiter implements Listener {
     const summary = await this.#core.call('page.limit', limit);
     this.#flights.clear();
     this.failure = undefined;
-    this.running = { ...summary, urls, admitted: 0, refused: 0, armed: this.running?.armed, ...extra };
+    this.running = {
+      ...summary,
+      urls,
+      run: ++this.#runs,
+      admitted: 0,
+      refused: 0,
+      armed: this.running?.armed,
+      ...extra,
+    };
     this.#link ??= new PageLink(settingsFor(urls), this);
     this.#link.settings = settingsFor(urls);
     this.onChange?.();
@@ -89,10 +101,10 @@ export class PageLimiter implements Listener {
     if (this.running?.unreachable !== !reachable) this.#update({ unreachable: !reachable });
   }
 
-  heard({ document, late, questions, endings }: News): void {
+  heard({ document, late, missed, questions, endings }: News): void {
     if (document !== this.#document) for (const id of this.#flights.keys()) this.#end({ id, aborted: true });
     this.#document = document;
-    if (this.running?.late !== late) this.#update({ late });
+    if (this.running?.late !== late || this.running.missed?.count !== missed.count) this.#update({ late, missed });
     // A slot that was freed before a request was made must be free when that is decided.
     const earlier = endings.filter(({ id }) => this.#flights.has(id));
     const freed = Promise.all(earlier.map((ending) => this.#end(ending)));
@@ -133,8 +145,8 @@ export class PageLimiter implements Listener {
   }
 
   #record(question: Question, reply: Reply, running: Running): void {
-    if (!reply.forward) this.capture.add(madeUpEntry(question, reply));
-    else if (!running.once) this.#admissions.expect(question, reply);
+    if (!reply.forward) this.capture.add(madeUpEntry(question, reply, running.once ? undefined : running.run));
+    else if (!running.once) this.#admissions.expect(question, reply, running.run);
     running[reply.forward ? 'admitted' : 'refused']++;
     this.onChange?.();
   }

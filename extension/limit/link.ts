@@ -1,4 +1,5 @@
 import { installGate } from './gate.ts';
+import { countMissed } from './missed.ts';
 import type { Answer, News, Settings } from './protocol.ts';
 import { wrapFetch } from './wrap-fetch.ts';
 import { wrapXhr } from './wrap-xhr.ts';
@@ -25,9 +26,6 @@ export class PageLink {
   #askedAtMs?: number;
   #closed = false;
   #failures = 0;
-  /** Whether the next document comes of our own reload. */
-  #reloading = false;
-  #document?: string;
   #isMissing = true;
 
   constructor(
@@ -41,9 +39,8 @@ export class PageLink {
     this.#answers.push(answer);
   }
 
-  /** Only this reload puts the gate in before the page's first script. */
+  /** Only this reload puts the gate in before the page's first script. It can send a form again, so it is the user's call. */
   reload(): void {
-    this.#reloading = true;
     inspectedWindow.reload({ injectedScript: this.#installer() });
   }
 
@@ -54,7 +51,7 @@ export class PageLink {
   }
 
   #installer(): string {
-    return `(${installGate})('${NAME}', ${JSON.stringify(this.settings)}, [${wrapFetch}, ${wrapXhr}]);`;
+    return `(${installGate})('${NAME}', ${JSON.stringify(this.settings)}, [${wrapFetch}, ${wrapXhr}], ${countMissed});`;
   }
 
   /** An answer that comes after the patience has run out still counts. */
@@ -73,15 +70,6 @@ export class PageLink {
     this.#isMissing = !text;
     this.#failures = text ? 0 : this.#failures + 1;
     this.listener.setReachable(this.#failures < FAILURES_BELIEVED);
-    if (typeof text !== 'string' || !text) return;
-    const news: News = JSON.parse(text);
-    if (news.document !== this.#document) {
-      // The user's reload outran the gate, so it is made again. They had just given up the page's state anyway.
-      const isOutrun = this.#document !== undefined && news.reloaded && news.late && !this.#reloading;
-      this.#document = news.document;
-      this.#reloading = false;
-      if (isOutrun) this.reload();
-    }
-    this.listener.heard(news);
+    if (typeof text === 'string' && text) this.listener.heard(JSON.parse(text));
   }
 }

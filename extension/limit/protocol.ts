@@ -23,12 +23,22 @@ export interface Ending {
   aborted: boolean;
 }
 
+/** The requests to limited URLs that a document made before the gate was on. */
+export interface Missed {
+  count: number;
+  /** Set where the browser's list of the document's requests was full, so that there may be more. */
+  orMore: boolean;
+}
+
+/** Takes the page's time at which the gate was last on, or 0. */
+export type CountMissed = (since: number, pattern: RegExp) => Missed;
+
 export interface News {
   /** Differs for each document. */
   document: string;
   /** Whether the page's scripts may have run before the gate was there. */
   late: boolean;
-  reloaded: boolean;
+  missed: Missed;
   questions: Question[];
   endings: Ending[];
 }

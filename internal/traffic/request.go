@@ -64,6 +64,8 @@ type Request struct {
 	Asset bool
 	// Simulated marks a response that a limiter of ours made up.
 	Simulated bool
+	// LimitRun is as in the record.
+	LimitRun int32
 	// WholeSeconds says that the gaps between requests are known only to a second or two.
 	WholeSeconds bool
 	// mayBeRelayed is true of an answer from no known server, and saysRelayed of one from a service worker.
@@ -132,6 +134,9 @@ func (r *Request) FromAddress() bool { return r.byAddress }
 
 // Caller is equal for requests to one host with one key.
 func (r *Request) Caller() uint64 { return Mix(r.HostHash, uint64(r.Key)) }
+
+// Bound is equal for requests that one refusal's wait applies to: a caller's, under one run of a simulated limit or none.
+func (r *Request) Bound() uint64 { return Mix(r.Caller(), uint64(r.LimitRun)) }
 
 // Delay is how long the client waited before this retry.
 func (r *Request) Delay() int64 { return r.Start - r.Previous.Answered }

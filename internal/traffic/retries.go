@@ -74,6 +74,10 @@ func link(same []*Request) {
 		}
 	}
 	for _, p := range pairs {
+		if run := p.failure.LimitRun; run != 0 && run != p.retry.LimitRun {
+			// The simulated limit was turned off or refilled in between, so the repeat is a fresh start.
+			continue
+		}
 		p.failure.Next, p.retry.Previous, p.retry.Retries = p.retry, p.failure, p.failure.Retries+1
 	}
 }

@@ -93,7 +93,7 @@ func (s *sanitiser) request(e *record.Exchange) *Request {
 		return nil
 	}
 	defer s.wipe()
-	r := &Request{Timeline: e.Timeline, WholeSeconds: e.WholeSeconds, Simulated: e.Simulated}
+	r := &Request{Timeline: e.Timeline, WholeSeconds: e.WholeSeconds, Simulated: e.Simulated, LimitRun: e.LimitRun}
 	s.secrets.Add(e.Key)
 	s.learnFromBodies(e)
 	asksPermission := s.readRequestHeaders(r, e.RequestHeaders)

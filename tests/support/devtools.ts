@@ -24,8 +24,12 @@ export async function launchWithExtension() {
   const context = await chromium.launchPersistentContext(profile, {
     ...chromiumOptions,
     args: [...chromiumOptions.args, '--screen-info={1600x1000}', `--load-extension=${resolve('dist/extension')}`],
-    // A user's browser slows the timers of the hidden devtools page, so this one must too.
-    ignoreDefaultArgs: ['--disable-extensions', '--disable-background-timer-throttling'],
+    // A user's browser slows the timers of the hidden devtools page, and keeps pages for Back, so this one must too.
+    ignoreDefaultArgs: [
+      '--disable-extensions',
+      '--disable-background-timer-throttling',
+      '--disable-back-forward-cache',
+    ],
     viewport: null,
   });
   const close = async () => {

@@ -31,20 +31,27 @@ async function inTurn(...steps) {
   return lines;
 }
 const isMarked = () => getComputedStyle(document.documentElement, '::after').content.includes('ratescope');
+addEventListener('pageshow', ({ persisted }) => { window.wasRestored = persisted; });
 if (location.search) viaFetch('/api/on-load', {}, keptFetch).then((result) => { window.onLoad = result; });
 `;
 
-/** A page under a strict policy, whose server has no limit. `seen` lists the calls that reached it. */
+const page = `<!doctype html><link rel="icon" href="data:,"><script src="/app.js"></script>
+<form method="post" action="/order"><input name="draft"></form>`;
+
+/** A page under a strict policy, whose server has no limit. `seen` lists the calls that reached it, and `loads` the pages. */
 export async function startPlainApp() {
   const seen: string[] = [];
+  const loads: string[] = [];
   const server = createServer(async (request, response) => {
     const [path] = request.url.split('?');
     const send = (type: string, body: string) =>
       response
         .writeHead(200, { 'Content-Type': type, 'Content-Security-Policy': "default-src 'self'; img-src data:" })
         .end(body);
-    if (path === '/')
-      return send('text/html', '<!doctype html><link rel="icon" href="data:,"><script src="/app.js"></script>');
+    if (path === '/' || path === '/order') {
+      loads.push(`${request.method} ${path}`);
+      return send('text/html', page);
+    }
     if (path === '/app.js') return send('text/javascript', app);
     if (!path.startsWith('/.well-known')) seen.push(path);
     send('application/json', JSON.stringify({ received: (await request.toArray()).join('') }));
@@ -54,7 +61,7 @@ export async function startPlainApp() {
     server.close();
     server.closeAllConnections();
   };
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, seen, stop };
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, seen, loads, stop };
 }
 
 /** A gateway that admits one request, and holds the next for a minute. */

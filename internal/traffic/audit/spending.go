@@ -15,7 +15,7 @@ func isLongTerm(r *traffic.Request) bool {
 func pollsOfSpentQuota(e *evidence) (polls []*traffic.Request, params []any) {
 	// A client that is given no time may look again now and then.
 	const generousWait = 15 * traffic.Minute
-	for _, refusals := range traffic.Partition(e.refusals, (*traffic.Request).Caller) {
+	for _, refusals := range traffic.Partition(e.refusals, (*traffic.Request).Bound) {
 		var learnt *traffic.Request
 		var until int64
 		var futile []*traffic.Request

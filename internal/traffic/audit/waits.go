@@ -14,7 +14,7 @@ type wait struct {
 func ignoredWaits(e *evidence) (ignoring []*traffic.Request, params []any) {
 	const habit = 3
 	polled := polledRequests(e.requests)
-	for _, refusals := range traffic.Partition(e.refusals, (*traffic.Request).Caller) {
+	for _, refusals := range traffic.Partition(e.refusals, (*traffic.Request).Bound) {
 		var heedless []*traffic.Request
 		var left int64
 		for _, w := range waitsAmong(refusals) {

@@ -21,6 +21,8 @@ type Exchange struct {
 	Costs []Cost
 	// Simulated marks a response that a limiter of ours made up, in place of the server's.
 	Simulated bool
+	// LimitRun numbers that limiter, from 1, where it can be turned off or refilled. Its waits end with it.
+	LimitRun int32
 	// Broken marks an entry without a usable time or status, which is only counted.
 	Broken bool
 

@@ -42,7 +42,7 @@ func (e *Entry) fill(x *record.Exchange) {
 	weightless := noTransfer && e.WorkerSource != "network" && status >= 200 && status < 304 && e.Method == "GET"
 	saysCached := isSet(e.FromCache) || strings.HasSuffix(e.FetchType, "Cache") || strings.Contains(e.WorkerSource, "cache")
 	*x = record.Exchange{
-		Timeline: timeline, Broken: !timed || !isStatus, Simulated: isSet(e.Simulated),
+		Timeline: timeline, Broken: !timed || !isStatus, Simulated: isSet(e.Simulated), LimitRun: limitRun(e.Simulated),
 		Method: e.Method, URL: e.URL, RequestHeaders: e.RequestHeaders, RequestBody: e.RequestBody,
 		Status: status, ResponseHeaders: e.ResponseHeaders, Body: e.decodedBody(status), Error: e.Error, Issued: e.Issued,
 		Browser: record.Browser{
@@ -57,6 +57,15 @@ func (e *Entry) fill(x *record.Exchange) {
 }
 
 func isSet(flag string) bool { return flag != "" && flag != "false" }
+
+// limitRun is 0 where _simulated is a plain flag.
+func limitRun(simulated string) int32 {
+	if !isSet(simulated) {
+		return 0
+	}
+	run, _ := strconv.ParseInt(simulated, 10, 32)
+	return int32(run)
+}
 
 // StatusCode is 0 without a response. It reports false for something that is no status.
 func (e *Entry) StatusCode() (int, bool) {
