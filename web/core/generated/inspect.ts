@@ -29,7 +29,7 @@ export type Detail = {
 export type Filter = {
   /** `all` lets in the requests that have nothing to do with limits. */
   all?: boolean;
-  /** `text` has words that must all occur in the method, URL, status or cause, in any case. A -word must not. */
+  /** `text` has words that must all occur in what the row shows, in any case. A -word must not. */
   text?: string;
   refused_only?: boolean;
   /** `budget` is a budget's id. */
