@@ -17,7 +17,7 @@ func TestEveryLogInAnArchiveIsReadAndOtherFilesAreNamed(t *testing.T) {
 	requests := sample.Requests(1, 100, 2)[:900]
 	members := map[string][]byte{
 		"logs/access.log": logText(requests[:300]), "logs/access.log.2.gz": gzippedLog(logText(requests[300:600])),
-		"logs/table.csv": []byte("time,ip\n1772438405,10.0.0.1\n"), "logs/error.log": []byte("one\ntwo\n"), "logs/._access.log": {0, 5},
+		"logs/table.csv": []byte("time,ip\n1772438405,10.0.0.1\n"), "logs/error.log": []byte("hush\nhush\n"), "logs/._access.log": {0, 5},
 		"logs/access.log.1": append(make([]byte, 500_000), logText(requests[600:])...), "logs/empty.log": nil,
 	}
 	var tarred, zipped bytes.Buffer
@@ -33,7 +33,7 @@ func TestEveryLogInAnArchiveIsReadAndOtherFilesAreNamed(t *testing.T) {
 		var report struct{ Requests, Skipped int }
 		out, err := tuneOutput(bytes.NewReader(archive), "--json", "-")
 		_ = json.Unmarshal([]byte(out), &report)
-		if report.Requests != 901 || report.Skipped != 2 || !strings.Contains(out, "logs/error.log was not read") {
+		if report.Requests != 901 || report.Skipped != 2 || !strings.Contains(out, "logs/error.log was not read") || strings.Contains(out, "hush") {
 			t.Errorf("tune reads %+v of the %s: %v", report, name, err)
 		}
 		if capture, err := inspect.Read(source.File(bytes.NewReader(archive), 2026)); err != nil || capture.Entries != 903 {

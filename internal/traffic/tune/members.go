@@ -48,6 +48,4 @@ func (l *Log) noneInArchive() error {
 	return message.New("tune.none_in_archive", "files", strings.Join(names, ", "))
 }
 
-func isNoLog(file File) bool {
-	return file.Refusal.Code == "log.unknown" || file.Refusal.Code == "log.long_line"
-}
+func isNoLog(file File) bool { return file.Refusal.Code == "log.other_file" }

@@ -110,8 +110,14 @@ export class PlanPage extends LitElement implements FileReceiver {
   }
 
   #guess(): Part {
-    if (!this.file || !this.#isGuessed) return nothing;
-    const { unused } = this.file;
+    if (!this.file) return nothing;
+    const { cost, unused } = this.file;
+    if (!cost && this.typed.costs === example.costs)
+      return html`<p class="guess" role="status">
+        <b>This is only an example</b>, and not from the file.
+        ${unused.length > 0 ? `Its columns of numbers are: ${unused.join(', ')}.` : nothing}
+      </p>`;
+    if (!this.#isGuessed) return nothing;
     return html`<p class="guess" role="status">
       <b>This is a guess</b> from the names of the columns. Correct it if it is wrong.
       ${unused.length > 0 ? `It leaves out: ${unused.join(', ')}.` : nothing}

@@ -77,6 +77,10 @@ func (c *Cutter) recognise(head []byte) (err error) {
 		}
 	}
 	if refusal, isMessage := errors.AsType[message.Message](err); isMessage && c.InArchive {
+		if refusal.Params["line"] != nil || refusal.Code == "log.long_line" {
+			// Nobody chose this file, and it could hold anything, so none of it is quoted.
+			refusal = message.New("log.other_file")
+		}
 		c.layout = &layout{columns: newColumns(), refusal: &refusal, records: records{newline: '\n'}}
 		return nil
 	}
