@@ -11,6 +11,7 @@ import (
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/presets"
 	"ratescope/internal/sim"
+	"ratescope/internal/sim/showcase"
 	"ratescope/templates"
 )
 
@@ -39,6 +40,7 @@ func newSimulate() *cobra.Command {
 			if lang != "" {
 				return errors.New("--lang is the language of the figure, so it needs --svg")
 			}
+			showcase.Fill(&s)
 			report, err := sim.Simulate(s, false)
 			if err == nil && listAttempts {
 				err = report.CheckListable()

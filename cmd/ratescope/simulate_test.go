@@ -80,7 +80,7 @@ func TestSimulateReadsUTF16(t *testing.T) {
 func TestSimulateRefusesBadInputWithStatus2(t *testing.T) {
 	for want, args := range map[string][]string{
 		"neither a file nor a preset": {"", "nonesuch"},
-		"duration is required":        {`{"version": 1, "servers": [{"limits": []}]}`, "-"},
+		"duration is required":        {`{"version": 1, "servers": [{"limits": []}], "clients": [{"traffic": {"pattern": "batch", "size": 1}}]}`, "-"},
 		"limit of 8 MB":               {strings.Repeat(" ", 9_000_000), "-"},
 	} {
 		if _, err := simulate(args[0], args[1]); exitStatus(err) != 2 || !strings.Contains(err.Error(), want) {

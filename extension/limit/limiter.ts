@@ -129,8 +129,8 @@ export class PageLimiter implements Listener {
     const refuse = running.armed;
     running.armed = undefined;
     try {
-      const { pathname, search } = new URL(question.url);
-      const request = { method, path: pathname, query: search.slice(1), headers, body, body_bytes, address: '' };
+      const { host, pathname, search } = new URL(question.url);
+      const request = { method, host, path: pathname, query: search.slice(1), headers, body, body_bytes, address: '' };
       const reply = await this.#core.call('page.decide', { request, now_ms: atMs, refuse });
       if (!this.#link) return 0;
       this.#link.answer({ id, reply });

@@ -177,7 +177,7 @@ func TestNamesAndRoutesStayTextInAnExport(t *testing.T) {
 	const hostile = "zz\n}; deny all; '\"`${a}{{b}}*/ \\ #\u2028\r"
 	limit := scenario.Limit{
 		Name: hostile, Budget: hostile, Algorithm: scenario.TokenBucket, Limit: 5, Period: scenario.Period(time.Second),
-		Routes: []string{"/" + hostile}, ExceptRoutes: []string{"=/" + hostile + "/a"}, Exempt: []string{hostile, "fe80::1%" + hostile},
+		Routes: []string{"/" + hostile + "z"}, ExceptRoutes: []string{"=/" + hostile + "z/a"}, Exempt: []string{hostile, "fe80::1%" + hostile},
 	}
 	s := withLimits(t, "", "")
 	s.Name, s.Servers[0].Name, s.Servers[0].Limits = hostile, hostile, []scenario.Limit{limit}

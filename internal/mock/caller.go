@@ -2,21 +2,20 @@ package mock
 
 import (
 	"cmp"
-	"net/netip"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
 	"ratescope/internal/message"
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/policy"
 	"ratescope/internal/model/scenario"
 )
 
 // holder is what a scenario says about one key.
 type holder struct {
-	terms   policy.Terms
-	account string
+	terms         policy.Terms
+	account, plan string
 }
 
 // holdersOf knows each client by its key's label, or by its name where it has no label.
@@ -27,35 +26,53 @@ func holdersOf(clients []scenario.Client) map[string]holder {
 	}
 	for i := range clients {
 		if client := &clients[i]; client.Key == "" {
-			holders[client.Name] = holder{policy.TermsOf(client), client.Account}
+			holders[client.Name] = holder{policy.TermsOf(client), client.Account, client.Plan}
 		}
 	}
 	labelled := policy.TermsByKey(clients)
 	for i := range clients {
 		if client := &clients[i]; client.Key != "" {
-			holders[client.Key] = holder{labelled[client.Key], cmp.Or(client.Account, holders[client.Key].account)}
+			known := holders[client.Key]
+			holders[client.Key] = holder{labelled[client.Key], cmp.Or(client.Account, known.account), cmp.Or(client.Plan, known.plan)}
 		}
 	}
 	return holders
 }
 
-// caller keeps nothing that a request says in its own words, since any of it may be a credential.
-func (a *API) caller(r *Request) (policy.Caller, error) {
-	key := r.key()
-	known, named := a.holders[key]
-	if fleet, _, numbered := strings.Cut(key, " #"); numbered && !named {
+// classify keeps nothing that a request says in its own words, since any of it may be a credential.
+func (a *API) classify(r *Request) (*policy.Class, policy.Caller, error) {
+	sent, err := r.asSent()
+	classifier := a.Policy.NewClassifier()
+	class, caller := classifier.Classify(&sent), classifier.Caller()
+	known, named := a.holders[caller.Key]
+	if fleet, _, numbered := strings.Cut(caller.Key, " #"); numbered && !named {
 		known = a.holders[fleet]
 	}
-	caller := policy.Caller{Key: digest(key), Account: digest(cmp.Or(r.header("X-Mock-Account"), known.account)), Terms: known.terms}
-	if slices.ContainsFunc(a.Policy.Rules, func(rule policy.Rule) bool { return slices.Contains(rule.Exempt, key) }) {
-		caller.Label = key
+	if sent.Plan = known.plan; known.plan != "" {
+		class = classifier.Classify(&sent)
 	}
-	address, invalid := netip.ParseAddr(cmp.Or(r.header("X-Mock-Address"), r.Address, "127.0.0.1"))
-	if invalid != nil {
-		return caller, message.New("mock.bad_address")
+	caller.Key, caller.Account, caller.Terms = digest(caller.Key), digest(cmp.Or(r.header("X-Mock-Account"), known.account)), known.terms
+	return class, caller, err
+}
+
+// asSent is the request that the policy sees. The mock's own headers may stand in for its peer and its host.
+func (r *Request) asSent() (match.Request, error) {
+	sent := match.Request{Method: r.Method, Host: cmp.Or(r.header("X-Mock-Host"), r.Host), Path: r.Path, Query: r.Query}
+	for _, header := range r.Headers {
+		sent.Headers = append(sent.Headers, header)
 	}
-	caller.At(address.WithZone(""))
-	return caller, nil
+	peer, valid := match.ParseAddress(cmp.Or(r.header("X-Mock-Address"), r.Address, "127.0.0.1"))
+	if sent.Peer = peer.String(); !valid {
+		return sent, message.New("mock.bad_address")
+	}
+	return sent, nil
+}
+
+// everywhere aims a visit at the caller's budgets on every route.
+func (v *visit) everywhere(r *Request, plan string) {
+	sent, _ := r.asSent()
+	sent.Plan = plan
+	v.Aim(&policy.Request{Class: v.Policy.NewClassifier().Everywhere(sent), Serial: v.state.Requests})
 }
 
 // digest is 53 bits: enough to tell keys apart, and too few to hold one.
@@ -63,33 +80,7 @@ func digest(text string) string {
 	if text == "" {
 		return ""
 	}
-	return strconv.FormatInt(policy.Fingerprint(text), 36)
-}
-
-// key takes a bearer token before X-API-Key, and that before the credentials of any other scheme.
-func (r *Request) key() string {
-	scheme, credentials, _ := strings.Cut(r.header("Authorization"), " ")
-	credentials = strings.TrimSpace(credentials)
-	if strings.EqualFold(scheme, "Bearer") {
-		return cmp.Or(credentials, r.header("X-API-Key"))
-	}
-	return cmp.Or(r.header("X-API-Key"), signer(credentials), credentials, scheme)
-}
-
-// signerFields say who signed a request, in AWS's scheme, OAuth 1, Digest, HTTP signatures and Hawk. The rest changes each time.
-var signerFields = []string{"credential", "oauth_token", "oauth_consumer_key", "username", "keyid", "id"}
-
-func signer(credentials string) string {
-	for _, wanted := range signerFields {
-		for field := range strings.SplitSeq(credentials, ",") {
-			if name, value, _ := strings.Cut(strings.TrimSpace(field), "="); strings.EqualFold(name, wanted) {
-				// AWS follows the key with a date and a region.
-				id, _, _ := strings.Cut(strings.Trim(value, `"`), "/2")
-				return id
-			}
-		}
-	}
-	return ""
+	return strconv.FormatInt(match.Fingerprint(text), 36)
 }
 
 // number reads a header that holds a whole number. It is 0 when absent.
@@ -119,7 +110,7 @@ func (r *Request) operation() policy.Operation {
 		return policy.Operation{}
 	}
 	return policy.Operation{
-		Key:        policy.Fingerprint(key),
-		Parameters: policy.Fingerprint(r.Method + " " + r.Path + "?" + r.Query + "\n" + r.Body),
+		Key:        match.Fingerprint(key),
+		Parameters: match.Fingerprint(r.Method + " " + r.Path + "?" + r.Query + "\n" + r.Body),
 	}
 }

@@ -36,8 +36,8 @@ func (a *API) ReadsBody(r *Request) bool {
 }
 
 // request sizes a request by its prompt, unless X-Mock-Cost says otherwise.
-func (a *API) request(r *Request) (policy.Request, prompt, error) {
-	request := policy.Request{Route: a.Policy.Route(r.Path), BodyBytes: r.BodyBytes, PageSize: r.pageSize(), Operation: r.operation()}
+func (a *API) request(r *Request, class *policy.Class) (policy.Request, prompt, error) {
+	request := policy.Request{Class: class, BodyBytes: r.BodyBytes, PageSize: r.pageSize(), Operation: r.operation()}
 	cost, stated, err := r.statedCost()
 	request.Cost = cost
 	var asked prompt

@@ -14,16 +14,16 @@ func (a *API) Example() scenario.Client {
 	return scenario.Client{Route: "/"}
 }
 
-func (a *API) capabilities() Reply { return success(a.Policy.Server) }
+func (a *API) capabilities() Reply { return success(a.Policy.Server.WithKeysHidden()) }
 
 // usage lists the caller's budgets on every route, and spends nothing.
 func (a *API) usage(s *State, r *Request) Reply {
-	caller, err := a.caller(r)
+	class, caller, err := a.classify(r)
 	if err != nil {
 		return Failure(400, err)
 	}
 	visit, now := newVisit(a.Policy, s, caller), s.Clock.Now
-	visit.Aim(&policy.Request{Route: a.Policy.EveryRoute(), Serial: s.Requests})
+	visit.everywhere(r, class.Plan)
 	if outcome := visit.Rejection(); outcome == policy.Unauthorized || outcome == policy.Forbidden {
 		return Failure(a.dialect.Status(outcome), message.New("mock.usage_needs_key"))
 	}

@@ -11,8 +11,8 @@ import (
 
 // enforce takes the steps that the simulator takes for one attempt.
 func (a *API) enforce(s *State, r *Request, wall int64) Reply {
-	caller, callerErr := a.caller(r)
-	request, asked, requestErr := a.request(r)
+	class, caller, callerErr := a.classify(r)
+	request, asked, requestErr := a.request(r, class)
 	draws, seedErr := a.draws(s, r)
 	if err := cmp.Or(callerErr, requestErr, seedErr); err != nil {
 		return Failure(400, err)
@@ -25,7 +25,7 @@ func (a *API) enforce(s *State, r *Request, wall int64) Reply {
 		s.Clock.Frozen = true
 		a.land(s, s.Clock.Now)
 	}
-	if objection, objects := a.vendor.objection(r, &asked); objects {
+	if objection, objects := a.vendor.objection(r, caller.Key, &asked); objects {
 		return objection
 	}
 
@@ -36,10 +36,13 @@ func (a *API) enforce(s *State, r *Request, wall int64) Reply {
 		return Failure(503, message.New("mock.full", "most", a.bounds.Counters))
 	}
 	defer visit.keep()
-	flight := Flight{Caller: flightCaller{Caller: caller}, Request: request}
+	flight := Flight{Caller: flightCaller{Caller: caller}, Request: flightRequest{Request: request}}
 	visit.Check(s.Clock.Now, &request, &flight.Verdict)
 	visit.Commit(&flight.Verdict)
 	s.Requests++
+	if flight.Verdict.Outcome == policy.CannotTell {
+		return cannotTell(class)
+	}
 	if r.Forwards && flight.Verdict.Outcome.Served() {
 		return a.forward(visit, flight)
 	}
@@ -61,6 +64,14 @@ func (a *API) enforce(s *State, r *Request, wall int64) Reply {
 		reply.Flight, reply.DelayMs = 0, 0
 	}
 	return reply
+}
+
+// cannotTell answers a request whose limits are unknown, or whose budget such requests may have spent.
+func cannotTell(class *policy.Class) Reply {
+	if class.Unknown == nil {
+		return Failure(501, message.New("mock.unknown", "reason", message.New("mock.maybe_spent")))
+	}
+	return Failure(501, message.New("mock.unknown", "reason", class.Unknown.Reason))
 }
 
 // draws decide the next request's latency and fault.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"ratescope/internal/model/dialect"
-	"ratescope/internal/model/policy"
 )
 
 var gitHub = vendor{
@@ -44,7 +43,7 @@ func gitHubResource(c *call) Reply {
 func gitHubLimits(c *call) Reply {
 	state, rules := c.visit.state, c.visit.Policy
 	looking := newVisit(rules, state, c.visit.caller)
-	looking.Aim(&policy.Request{Route: rules.EveryRoute(), Serial: state.Requests})
+	looking.everywhere(c.Request, "")
 	resources := object{}
 	for _, budget := range looking.Budgets {
 		if name := dialect.GitHubResource(budget.Rule); resources[name] == nil && budget.Rule.Period != 0 {

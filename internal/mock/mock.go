@@ -13,6 +13,7 @@ import (
 
 	"ratescope/internal/message"
 	"ratescope/internal/model/dialect"
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/policy"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/response"
@@ -30,7 +31,9 @@ var Local = Bounds{Counters: 100_000, BodyBytes: 1 << 20}
 
 // Request is an HTTP request, with its path relative to where the mock is mounted.
 type Request struct {
-	Method  string            `json:"method"`
+	Method string `json:"method"`
+	// Host is the Host header.
+	Host    string            `json:"host,omitempty"`
 	Path    string            `json:"path"`
 	Query   string            `json:"query"`
 	Headers []response.Header `json:"headers"`
@@ -77,11 +80,11 @@ func New(written scenario.Scenario, server string, bounds Bounds) (*API, error) 
 func newAPI(s *scenario.Scenario, server *scenario.Server, bounds Bounds) *API {
 	var shape string
 	for _, limit := range server.Limits {
-		shape += fmt.Sprintln(limit.Algorithm, limit.Limit, int64(limit.Period), limit.Scope) + limit.Unit + limit.Budget
+		shape += fmt.Sprintln(limit.Algorithm, limit.Limit, int64(limit.Period), limit.Scope) + limit.Unit + limit.Budget + strings.Join(limit.By, " ")
 	}
 	return &API{
 		Policy: policy.New(server), dialect: dialect.New(server), vendor: vendors[server.Dialect],
-		scenario: s, holders: holdersOf(s.Clients), bounds: bounds, shape: policy.Fingerprint(shape),
+		scenario: s, holders: holdersOf(s.Clients), bounds: bounds, shape: match.Fingerprint(shape),
 	}
 }
 
@@ -117,7 +120,7 @@ func (a *API) route(s *State, r *Request, wall int64) (reply Reply) {
 // ownRoute is empty for a request to the mocked API.
 func (r *Request) ownRoute() string {
 	switch path := strings.TrimSuffix(r.Path, "/"); {
-	case scenario.Under(path, controlRoute):
+	case match.Under(path, controlRoute):
 		return controlRoute
 	case r.reads() && (path == "/capabilities" || path == "/usage"):
 		return path
@@ -153,11 +156,9 @@ func (a *API) land(s *State, now int64) {
 }
 
 func (a *API) settle(s *State, flight *Flight) {
-	if stored := &flight.Caller; stored.Route != "" {
-		flight.Request = policy.Request{Route: a.Policy.Route(stored.Route), Cost: stored.Cost}
-	}
+	request := flight.request(a.Policy)
 	visit := newVisit(a.Policy, s, flight.Caller.Caller)
-	visit.Aim(&flight.Request)
-	visit.Settle(&flight.Request, &flight.Verdict)
+	visit.Aim(request)
+	visit.Settle(request, &flight.Verdict)
 	visit.keep()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ratescope/internal/message"
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/response"
 )
@@ -59,7 +60,7 @@ func answerIncidental(r *Request, bounds Bounds) (reply Reply, answered bool) {
 		reply.add("Access-Control-Allow-Methods", cmp.Or(r.header("Access-Control-Request-Method"), "*"))
 		reply.add("Access-Control-Allow-Headers", cmp.Or(r.header("Access-Control-Request-Headers"), "*"))
 		reply.add("Access-Control-Max-Age", "7200")
-	case r.Path == "/favicon.ico" || scenario.Under(r.Path, "/.well-known/appspecific"):
+	case r.Path == "/favicon.ico" || match.Under(r.Path, "/.well-known/appspecific"):
 		reply = Reply{Status: 404, Forward: r.Forwards}
 	case r.BodyBytes > int64(bounds.BodyBytes) && !r.Forwards:
 		return Failure(413, message.New("mock.body_too_large", "most", bounds.BodyBytes)), true
@@ -68,9 +69,9 @@ func answerIncidental(r *Request, bounds Bounds) (reply Reply, answered bool) {
 	return reply, reply.Incidental
 }
 
-// isPreflight leaves any other OPTIONS to a real server, where there is one.
+// isPreflight leaves any other OPTIONS to the policy.
 func (r *Request) isPreflight() bool {
-	return r.Method == "OPTIONS" && (!r.Forwards || r.header("Access-Control-Request-Method") != "")
+	return r.Method == "OPTIONS" && (r.header("Access-Control-Request-Method") != "" || !r.Forwards && r.header("Origin") != "")
 }
 
 // dressed adds what every response carries. Date is the mock's time, so that resets can be measured against it.
@@ -124,12 +125,9 @@ func contentType(body string) string {
 	return "application/json"
 }
 
-const reservedHeaders = " cache-control connection content-encoding content-length content-type date keep-alive " +
-	"location refresh set-cookie trailer transfer-encoding upgrade x-content-type-options "
-
 func checkHeaderNames(custom *scenario.CustomDialect) error {
 	for _, name := range [...]string{custom.LimitHeader, custom.RemainingHeader, custom.ResetHeader} {
-		if strings.Contains(reservedHeaders, " "+strings.ToLower(name)+" ") {
+		if scenario.IsReservedHeader(name) {
 			return message.New("mock.reserved_header", "name", name)
 		}
 	}

@@ -56,8 +56,8 @@ func (a *API) sampleBySending(index int, request Request, now int64) (first, ref
 }
 
 func (a *API) aimed(s *State, r *Request) (*visit, policy.Request) {
-	caller, _ := a.caller(r)
-	request, _, _ := a.request(r)
+	class, caller, _ := a.classify(r)
+	request, _, _ := a.request(r, class)
 	v := newVisit(a.Policy, s, caller)
 	v.Aim(&request)
 	return v, request

@@ -196,7 +196,7 @@ func TestAFullSandboxRefusesUntilItIsReset(t *testing.T) {
 func TestASandboxThatIsGoneSaysSoEvenToOtherOrigins(t *testing.T) {
 	for _, stored := range []Stored{"", NewStored("/mock/", noon), `{"version":2,"states":[]}`} {
 		h := &storedHost{t, hostedMounts, stored}
-		h.want(204, request("OPTIONS /bulk-job"))
+		h.want(204, request("OPTIONS /bulk-job", "Origin: https://app.test"))
 		if reply := h.want(410, request("GET /bulk-job")); reply.header("Access-Control-Allow-Origin") != "*" || h.stored != stored {
 			t.Errorf("%q: got %v, and %q was stored", stored, reply, h.stored)
 		}

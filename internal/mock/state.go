@@ -1,6 +1,7 @@
 package mock
 
 import (
+	"slices"
 	"time"
 
 	"ratescope/internal/model/policy"
@@ -34,15 +35,8 @@ type Flight struct {
 	ID      int64          `json:"id"`
 	Due     int64          `json:"due"`
 	Caller  flightCaller   `json:"caller"`
-	Request policy.Request `json:"request"`
+	Request flightRequest  `json:"request"`
 	Verdict policy.Verdict `json:"verdict"`
-}
-
-// flightCaller also reads stored flights that have no request, and keep its route and cost here.
-type flightCaller struct {
-	policy.Caller
-	Route string `json:",omitempty"`
-	Cost  int64  `json:",omitempty"`
 }
 
 func (s *State) forget() {
@@ -101,9 +95,11 @@ func (v *visit) Record(name string) *policy.Record {
 
 // budgetOf is nil for a key's payments and an account's operations.
 func (v *visit) budgetOf(counter *Counter) *policy.Budget {
-	for i := range v.Budgets {
-		if v.Budgets[i].State == &counter.State {
-			return &v.Budgets[i]
+	for _, budgets := range [...][]policy.Budget{v.Budgets, v.DryRuns, v.Doubtful} {
+		for i := range budgets {
+			if budgets[i].State == &counter.State {
+				return &budgets[i]
+			}
 		}
 	}
 	return nil
@@ -126,8 +122,8 @@ func (v *visit) fits(most int, operation policy.Operation) bool {
 
 // awaitsResponse reports whether the end of the request could change anything, and so must be remembered.
 func (v *visit) awaitsResponse(operation policy.Operation) bool {
-	for i := range v.Budgets {
-		if rule := v.Budgets[i].Rule; rule.Cause == policy.Concurrency || rule.Counts == "successes" || rule.Estimates == "returned" {
+	for _, budget := range slices.Concat(v.Budgets, v.DryRuns) {
+		if rule := budget.Rule; rule.Cause == policy.Concurrency || rule.Counts == "successes" || rule.Estimates == "returned" {
 			return true
 		}
 	}

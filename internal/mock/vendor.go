@@ -37,9 +37,9 @@ func (v *vendor) replier(r *Request) func(*call) Reply {
 }
 
 // objection answers a request that the vendor turns down before it reaches a limit.
-func (v *vendor) objection(r *Request, p *prompt) (reply Reply, objects bool) {
+func (v *vendor) objection(r *Request, key string, p *prompt) (reply Reply, objects bool) {
 	switch {
-	case r.key() == noCreditKey:
+	case key == digest(noCreditKey):
 		reply = v.noCredit
 	case p.malformed && !r.Forwards && v.replier(r) != nil:
 		reply = v.malformed

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"ratescope/internal/gateway"
+	"ratescope/internal/model/scenario"
 	"ratescope/internal/response/paste"
 	"ratescope/internal/traffic/source/accesslog"
 	"ratescope/internal/traffic/source/packing"
@@ -77,7 +78,7 @@ func ofText(text []byte) Kind {
 	switch {
 	case isObject && hasField("log") && hasField("entries|creator|pages"):
 		return HAR
-	case isObject && (hasField("servers") && hasField("limits") || hasField("clients") && hasField("traffic")):
+	case scenario.IsYAML(text) && matches(`(?i)\blimits\s*:`), isObject && (hasField("servers") && hasField("limits") || hasField("clients") && hasField("traffic")):
 		return Scenario
 	case accesslog.Looks(text):
 		return Log

@@ -18,11 +18,11 @@ type Opened struct {
 	Imported *gateway.Imported `json:"imported,omitempty"`
 }
 
-// Text reads a scenario's JSON or a gateway's configuration.
+// Text reads a scenario in JSON or YAML, or a gateway's configuration.
 func Text(text []byte, options gateway.ImportOptions) (Opened, error) {
-	if gateway.Recognise(text) == "" {
+	if isYAML := scenario.IsYAML(text); isYAML || gateway.Recognise(text) == "" {
 		s, warnings, err := scenario.Parse(text)
-		if start := bytes.TrimLeft(text, "\uFEFF \t\r\n"); err != nil && len(start) > 0 && !bytes.ContainsAny(start[:1], "{[\"/`") {
+		if start := bytes.TrimLeft(text, "\uFEFF \t\r\n"); err != nil && !isYAML && len(start) > 0 && !bytes.ContainsAny(start[:1], "{[\"/`") {
 			err = message.New("gateway.neither")
 		}
 		return Opened{Scenario: s, Warnings: warnings}, err

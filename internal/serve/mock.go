@@ -158,12 +158,14 @@ func (h *mockHandler) locked(step func()) {
 
 func (h *mockHandler) describe(r *http.Request) mock.Request {
 	request := mock.Request{
-		Method: r.Method, Path: r.URL.EscapedPath(), Query: r.URL.RawQuery, BodyBytes: r.ContentLength,
+		Method: r.Method, Host: r.Host, Path: r.URL.EscapedPath(), Query: r.URL.RawQuery, BodyBytes: r.ContentLength,
 		Forwards: h.options.Upstream != nil,
 	}
 	request.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
 	for name, values := range r.Header {
-		request.Headers = append(request.Headers, response.Header{name, strings.Join(values, ", ")})
+		for _, value := range values {
+			request.Headers = append(request.Headers, response.Header{name, value})
+		}
 	}
 	return request
 }

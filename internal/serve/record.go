@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"ratescope/internal/message"
-	"ratescope/internal/model/policy"
+	"ratescope/internal/model/match"
 	"ratescope/internal/traffic"
 	"ratescope/internal/traffic/record"
 	"ratescope/internal/traffic/source/har"
@@ -192,5 +192,5 @@ func setApart(r *http.Request, resets int64) string {
 	if resets == 0 && account == "" && (address == "127.0.0.1" || address == "::1") {
 		return ""
 	}
-	return strconv.FormatInt(policy.Fingerprint(fmt.Sprintln(resets, address, account)), 36)
+	return strconv.FormatInt(match.Fingerprint(fmt.Sprintln(resets, address, account)), 36)
 }

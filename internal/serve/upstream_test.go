@@ -205,7 +205,7 @@ func TestTheRecordKeepsTheLatestRequestsAndNoneOfTheMocksOwn(t *testing.T) {
 	for i := range 25 {
 		proxy.want(fmt.Sprint("GET /job/", i), nil, "")
 		proxy.want("GET /_mock/clock", nil, "")
-		proxy.want("OPTIONS /", nil, "")
+		proxy.want("OPTIONS /", []string{"Access-Control-Request-Method: GET"}, "")
 	}
 	if exchanges, dropped := rec.Exchanges(); len(exchanges) != 20 || dropped.Requests != 5 || !strings.HasSuffix(exchanges[0].URL, "/job/5") {
 		t.Errorf("%d kept and %d dropped", len(exchanges), dropped.Requests)

@@ -37,9 +37,10 @@ func (r *Run) loads() map[string]*load {
 		if m.place == 0 {
 			largest = LargestRequest(r.Policy, m.fleet)
 		}
+		largest.Class = m.request.Class
 		m.binding.Aim(&largest)
 		for _, budget := range m.binding.Budgets {
-			name := m.binding.Name(budget.Rule)
+			name := m.binding.Name(&budget)
 			if loads[name] == nil {
 				loads[name] = new(load)
 			}
@@ -58,7 +59,7 @@ func (r *Run) fleetPaces() (paces []fleetPace) {
 		for i := range m.binding.Budgets {
 			budget := &m.binding.Budgets[i]
 			if !budget.Rule.Free || !m.binding.OnFlatPlan() {
-				paces[len(paces)-1].include(budget, loads[m.binding.Name(budget.Rule)])
+				paces[len(paces)-1].include(budget, loads[m.binding.Name(budget)])
 			}
 		}
 	}

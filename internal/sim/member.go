@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"strconv"
 
 	"ratescope/internal/model/policy"
@@ -59,40 +58,33 @@ func (m *member) name() string {
 
 func (r *Run) addMembers() {
 	records, terms := policy.Records{}, policy.TermsByKey(r.scenario.Clients)
+	classifier := r.Policy.NewClassifier()
 	r.sharers = map[string]int64{}
 	for i := range r.scenario.Clients {
 		fleet := &r.scenario.Clients[i]
 		addresses := fleet.Addresses()
 		request := LargestRequest(r.Policy, fleet)
 		for place := range int(fleet.Count) {
-			caller := callerOf(fleet, "\x00"+strconv.Itoa(len(r.members)), terms)
+			var address string
 			if addresses != nil {
-				caller.At(addresses[place])
+				address = addresses[place].String()
+			}
+			// No scenario can write this name, so a member shares only what its fleet says.
+			var caller policy.Caller
+			request.Class, caller = classifier.Member(fleet, place, "\x00"+strconv.Itoa(len(r.members)), address)
+			if caller.Terms = policy.TermsOf(fleet); fleet.Key != "" && fleet.KeyState != "missing" {
+				caller.Terms = terms[fleet.Key]
 			}
 			m := &member{index: len(r.members), place: place, fleet: fleet, key: caller.Key, wakesAt: arrival.End, request: request}
 			m.binding = r.Policy.Bind(records, caller)
 			m.binding.Aim(&m.request)
 			for _, budget := range m.binding.Budgets {
-				r.sharers[m.binding.Name(budget.Rule)]++
+				r.sharers[m.binding.Name(&budget)]++
 			}
 			r.members = append(r.members, m)
 		}
 	}
 	r.startMembers()
-}
-
-// callerOf gives a member its own key, account and network, under a name that no scenario uses, unless it shares them.
-func callerOf(fleet *scenario.Client, own string, terms map[string]policy.Terms) policy.Caller {
-	caller := policy.Caller{
-		Key: cmp.Or(fleet.Key, own), Account: cmp.Or(fleet.Account, own), Address: own, Network: own,
-		Terms: policy.TermsOf(fleet),
-	}
-	if fleet.KeyState == "missing" {
-		caller.Key, caller.Account = "", ""
-	} else if fleet.Key != "" {
-		caller.Terms = terms[fleet.Key]
-	}
-	return caller
 }
 
 func (r *Run) startMembers() {

@@ -9,7 +9,7 @@ import (
 // primaryRule is the first rate limit, which peaks are measured against.
 func primaryRule(p *policy.Policy) *policy.Rule {
 	for i := range p.Rules {
-		if p.Rules[i].IsRate() {
+		if p.Rules[i].IsRate() && !p.Rules[i].DryRun {
 			return &p.Rules[i]
 		}
 	}
@@ -30,7 +30,7 @@ func (r *Run) meterFor(binding *policy.Binding) *meter {
 		if r.primary == nil || budget.Rule.Counter != r.primary.Counter {
 			continue
 		}
-		name := binding.Name(budget.Rule)
+		name := binding.Name(&budget)
 		if r.meters[name] == nil {
 			period := r.primary.Period.Length()
 			m := &meter{period: rollingPeak{span: int64(period)}, instant: rollingPeak{span: int64(min(time.Second, period/10))}}
@@ -129,8 +129,13 @@ func (r *Run) count(m *member, verdict *policy.Verdict) {
 		budget := &m.binding.Budgets[verdict.Budget]
 		r.refusedBy[budget.Index]++
 		m.outOfCredit = budget.Rule.OpensCredit
+	case verdict.Outcome == policy.CannotTell:
+		m.Unknown++
 	case !verdict.Outcome.Succeeded():
 		m.Errors++
+	}
+	if verdict.WouldRefuse > 0 {
+		r.refusedBy[verdict.WouldRefuse-1]++
 	}
 	if served && verdict.Paid {
 		m.paid++

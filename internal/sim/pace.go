@@ -119,7 +119,7 @@ func EvenGap(binding *policy.Binding, sharers []int64) (gap int64) {
 // documentedGap is the even pace that the server's docs would give a member. It is 0 where jobs differ in size.
 func (r *Run) documentedGap(m *member) int64 {
 	for _, budget := range m.binding.Budgets {
-		m.sharers = append(m.sharers, r.sharers[m.binding.Name(budget.Rule)])
+		m.sharers = append(m.sharers, r.sharers[m.binding.Name(&budget)])
 	}
 	if m.sizes != nil {
 		return 0

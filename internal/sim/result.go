@@ -10,12 +10,14 @@ import (
 // maxMemberRows is how many clients are reported one by one. Past it, a fleet is one row.
 const maxMemberRows = 40
 
-// tally counts jobs and requests. Always Jobs = Succeeded + Lost + Pending.
+// tally counts jobs and requests. Always Jobs = Succeeded + Lost + Pending + Unknown.
 type tally struct {
 	Jobs      int64 `json:"jobs"`
 	Succeeded int64 `json:"succeeded"`
 	Lost      int64 `json:"lost"`
 	Pending   int64 `json:"pending"`
+	// Unknown jobs sent a request whose limits are not known. Nothing is claimed of them.
+	Unknown int64 `json:"unknown,omitempty"`
 	// Cached jobs succeeded without a request.
 	Cached   int64 `json:"cached"`
 	Attempts int64 `json:"attempts"`
@@ -37,13 +39,14 @@ func (t *tally) add(other *tally) {
 	t.Jobs += other.Jobs
 	t.Succeeded += other.Succeeded
 	t.Lost += other.Lost
+	t.Unknown += other.Unknown
 	t.Cached += other.Cached
 	t.Attempts += other.Attempts
 	t.Refused += other.Refused
 	t.Unsent += other.Unsent
 	t.Held += other.Held
 	t.Errors += other.Errors
-	t.Pending, t.Wasted = t.Jobs-t.Succeeded-t.Lost, t.Refused+t.Errors
+	t.Pending, t.Wasted = t.Jobs-t.Succeeded-t.Lost-t.Unknown, t.Refused+t.Errors
 	t.LongestStallMs = max(t.LongestStallMs, milliseconds(other.longestStall))
 }
 
@@ -79,6 +82,8 @@ type LimitResult struct {
 	Title   message.Message `json:"title"`
 	Cause   string          `json:"cause"`
 	Refused int64           `json:"refused"`
+	// WouldRefuse counts the requests that a dry run would have refused.
+	WouldRefuse int64 `json:"would_refuse,omitempty"`
 	// EffectiveLimit is what all replicas admit together, where that is more than the limit.
 	EffectiveLimit int64 `json:"effective_limit,omitempty"`
 }
@@ -135,6 +140,9 @@ func (r *Run) Result() Result {
 	for i := range r.Policy.Rules {
 		rule := &r.Policy.Rules[i]
 		limit := LimitResult{Title: rule.Title(), Cause: rule.Cause.String(), Refused: r.refusedBy[i]}
+		if rule.DryRun {
+			limit.Refused, limit.WouldRefuse = 0, limit.Refused
+		}
 		if copies := r.Policy.Copies(rule); copies > 1 {
 			limit.EffectiveLimit = copies * rule.Limit.Limit
 		}
@@ -147,7 +155,9 @@ func (r *Run) Result() Result {
 	result.Burst = r.highest(func(m *meter) *rollingPeak { return &m.instant })
 	result.Money, result.QuotaIncrease = r.money(), r.quotaIncrease()
 	result.Sentences = r.sentences(&result)
-	r.advise(&result)
+	if result.Advice = []message.Message{}; result.Summary.Unknown == 0 {
+		r.advise(&result)
+	}
 	return result
 }
 

@@ -306,7 +306,7 @@ func (r *Run) answer(m *member, slot int32, verdict *policy.Verdict, view *diale
 	if verdict.Outcome.Succeeded() {
 		m.stalledSince = r.now
 		r.succeed(m, j.arrived, r.now)
-	} else {
+	} else if verdict.Outcome != policy.CannotTell {
 		m.Lost++
 		if m.outOfCredit && verdict.Outcome == policy.Refused {
 			m.unfunded++

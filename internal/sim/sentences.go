@@ -11,12 +11,25 @@ func (r *Run) sentences(result *Result) []message.Message {
 	if result.Summary.Jobs == 0 {
 		return []message.Message{message.New("run.no_traffic")}
 	}
+	if unknown := result.Summary.Unknown; unknown > 0 {
+		// Any total or peak would be a guess.
+		sentences := []message.Message{message.New("run.unknown", "count", unknown)}
+		if result.Summary.Refused > 0 {
+			sentences = append(sentences, refusalSentence(result))
+		}
+		return sentences
+	}
 	sentences := []message.Message{outcomeSentence(&result.Summary), refusalSentence(result)}
 	if gap := r.members[0].EvenGap(); gap > 0 && len(r.scenario.Clients) == 1 {
 		sentences[0] = message.New("run.paced", "gap", time.Duration(gap), "outcome", sentences[0])
 	}
 	if delay := result.Summary.DelayMs; delay != nil {
 		sentences = append(sentences, message.New("run.held", "held", result.Summary.Held, "median", delay.P50/1000, "most", delay.Max/1000))
+	}
+	for _, limit := range result.Limits {
+		if limit.WouldRefuse > 0 {
+			sentences = append(sentences, message.New("run.would_refuse", "limit", limit.Title, "count", limit.WouldRefuse))
+		}
 	}
 	sentences = append(sentences, r.replicaSentences()...)
 	if stall := result.Summary.LongestStallMs; result.Summary.Refused > 0 && stall >= 1000 {

@@ -63,7 +63,8 @@ func (s *sizes) draw(cost *scenario.Cost) int64 {
 
 // LargestRequest is a resolved client's request, as large as it can be in each unit.
 func LargestRequest(p *policy.Policy, client *scenario.Client) policy.Request {
-	request := policy.Request{Route: p.Route(client.Route), Cost: client.Cost, BodyBytes: client.BodyBytes, PageSize: client.PageSize}
+	class, _ := p.NewClassifier().Member(client, 0, "\x00", client.FirstAddress())
+	request := policy.Request{Class: class, Cost: client.Cost, BodyBytes: client.BodyBytes, PageSize: client.PageSize}
 	if len(client.Costs) > 0 {
 		request.Sizes = make([]policy.Size, len(p.Units))
 	}

@@ -51,6 +51,7 @@ async function answer(request: Request, env: Env, url: URL): Promise<Reply> {
   const [id = '', ...segments] = url.pathname.split('/').slice(2);
   const call: MockRequest = {
     method: request.method,
+    host: url.host,
     path: `/${segments.join('/')}`,
     query: url.search.slice(1),
     headers: [...request.headers],

@@ -1,6 +1,7 @@
 import type { CallName, Core, Input, Output, TaskName, TaskOptions } from './calls.ts';
 import { Connection } from './connection.ts';
 import { smallCalls } from './generated/calls.ts';
+import { CoreError } from './protocol.ts';
 
 export const smallModuleUrl: string = new URL(CORE_SMALL_FILE, import.meta.url).href;
 export const fullModuleUrl: string = new URL(CORE_FULL_FILE, import.meta.url).href;
@@ -20,12 +21,22 @@ class PageCore implements Core {
   }
 
   call<Name extends CallName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
-    return this.#moduleFor(name).call(name, input);
+    return this.#withEither(name, (module) => module.call(name, input));
   }
 
   /** Runs a task step by step, so that other calls get their turn and it can be cancelled. */
   run<Name extends TaskName>(name: Name, input: Input<Name>, options: TaskOptions = {}): Promise<Output<Name>> {
-    return this.#moduleFor(name).run(name, input, options);
+    return this.#withEither(name, (module) => module.run(name, input, options));
+  }
+
+  /** The small module hands over what only the full one can read, such as YAML. */
+  async #withEither<Result>(name: CallName | TaskName, work: (module: Connection) => Promise<Result>): Promise<Result> {
+    try {
+      return await work(this.#moduleFor(name));
+    } catch (cause) {
+      if (cause instanceof CoreError && cause.detail.code === 'core.needs_full') return work(this.#full);
+      throw cause;
+    }
   }
 
   #moduleFor(name: CallName | TaskName): Connection {

@@ -45,7 +45,7 @@ func (p *Page) pace() (binding *policy.Rule, gap time.Duration) {
 		return nil, 0
 	}
 	ratesOnly := policy.New(&rates)
-	request := policy.Request{Route: ratesOnly.Route(showcase.RouteTo(ratesOnly, 0))}
+	request := policy.Request{Class: ratesOnly.ClassOfRoute(showcase.RouteTo(ratesOnly, 0))}
 	for _, weighted := range rates.Costs {
 		request.Cost = max(request.Cost, weighted.Cost)
 	}

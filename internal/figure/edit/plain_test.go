@@ -65,7 +65,7 @@ func TestPlainErrorsNameTheAttribute(t *testing.T) {
 	for given, want := range map[string]string{
 		"period=1s":                         "limit is required",
 		"limit=5":                           "period is required",
-		"limit=1,000;period=1s":             `limit is "1,000"`,
+		"limit=1,5;period=1s":               `limit is "1,5"`,
 		"limit=5;period=month":              "period is a month",
 		"limit=5;period=2y":                 "period may be at most",
 		"limit=5;period=1s;burst=0":         `burst is "0"`,

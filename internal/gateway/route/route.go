@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ratescope/internal/model/scenario"
+	"ratescope/internal/model/match"
 	"ratescope/internal/sorting"
 )
 
@@ -93,7 +93,7 @@ func (r Route) HasWildcard() bool { return strings.Contains(r.Path, "*") }
 // Matches reports whether the route holds a path.
 func (r Route) Matches(path string) bool {
 	if r.HasWildcard() {
-		return scenario.Under(path, r.String())
+		return match.Under(path, r.String())
 	}
 	rest, found := strings.CutPrefix(path, r.Path)
 	return found && (rest == "" || r.Tail == Prefix || r.Tail == Below && rest[0] == '/')

@@ -3,6 +3,8 @@ package dialect
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,6 +29,7 @@ var answers = [...]answer{
 	policy.BodyTooLarge: {413, "PAYLOAD_TOO_LARGE", "The request body is too large"},
 	policy.PageTooLarge: {400, "INVALID_REQUEST", "The page size is too large"},
 	policy.Conflict:     {409, "IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used with other parameters"},
+	policy.CannotTell:   {501, "mock.unknown", "The limits of this request are not known"},
 }
 
 // Status is the HTTP status of an outcome.
@@ -61,6 +64,9 @@ func (d *Dialect) Render(b *policy.Binding, v *policy.Verdict) response.Response
 	case v.Outcome != policy.NotModified:
 		w.body(object{"ok": true})
 	}
+	if v.Outcome == policy.CannotTell {
+		return w.response
+	}
 	d.compose(&w)
 	if w.view.RetryAfter > 0 {
 		w.count("Retry-After", roundUp(w.view.RetryAfter, second)/second)
@@ -68,8 +74,35 @@ func (d *Dialect) Render(b *policy.Binding, v *policy.Verdict) response.Response
 	if v.Outcome == policy.Replayed {
 		w.header("Idempotent-Replayed", "true")
 	}
+	if w.refused() {
+		w.ownAnswer(b.Budgets[v.Budget].Rule)
+	}
 	return w.response
 }
+
+// RefusalStatusOf is the status with which a rule refuses.
+func (d *Dialect) RefusalStatusOf(rule *policy.Rule) int {
+	return cmp.Or(int(rule.Answer.Status), d.Status(policy.Refused))
+}
+
+// ownAnswer puts what a limit or its cause says in place of what the dialect wrote.
+func (w *writer) ownAnswer(rule *policy.Rule) {
+	own, r := &rule.Answer, &w.response
+	if r.Status = cmp.Or(int(own.Status), r.Status); own.Body == "" && own.Headers == nil {
+		return
+	}
+	wait := cmp.Or(w.view.RetryAfter, min(w.verdict.Wait, longestWait))
+	fill := strings.NewReplacer(
+		"${limit}", strconv.FormatInt(rule.Limit.Limit, 10), "${retry_after}", strconv.FormatInt(roundUp(wait, second)/second, 10))
+	r.Body = cmp.Or(fill.Replace(own.Body), r.Body)
+	for _, name := range slices.Sorted(maps.Keys(own.Headers)) {
+		r.Headers = slices.DeleteFunc(r.Headers, func(h response.Header) bool { return strings.EqualFold(h[0], name) })
+		w.header(name, fill.Replace(own.Headers[name]))
+	}
+}
+
+// longestWait stands for a wait that never ends, where a body must have a number.
+const longestWait = 3650 * 24 * 3600 * second
 
 func (w *writer) refused() bool { return w.verdict.Outcome == policy.Refused }
 

@@ -55,7 +55,12 @@ func (d *Dialect) View(b *policy.Binding, v *policy.Verdict) View {
 		if d.reveals.has(cause) {
 			view.Cause = cause
 		}
-		switch {
+		switch own := &b.Budgets[v.Budget].Rule.Answer; {
+		case own.RetryAfterFixed > 0:
+			view.RetryAfter = roundUp(int64(own.RetryAfterFixed), second)
+		case own.RetryAfter == "none":
+		case own.RetryAfter == "exact" && v.Wait != limiter.Never:
+			view.RetryAfter = roundUp(v.Wait, second)
 		case d.RetryAfterFixed > 0:
 			view.RetryAfter = roundUp(int64(d.RetryAfterFixed), second)
 		case !d.retryAfter.has(cause), v.Wait == limiter.Never, d.hasPrimary && budget == &b.Budgets[v.Budget]:

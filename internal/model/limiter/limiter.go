@@ -5,7 +5,11 @@
 // must not go back in time.
 package limiter
 
-import "math"
+import (
+	"maps"
+	"math"
+	"slices"
+)
 
 // Never is the wait of a claim that no amount of waiting admits, such as a cost above capacity.
 const Never = math.MaxInt64
@@ -27,6 +31,12 @@ type State struct {
 	Locked bool  `json:"locked,omitempty"`
 
 	lastSeen map[int64]int64
+}
+
+// Clone makes a state that goes its own way.
+func (s State) Clone() *State {
+	s.Entries, s.Refunds, s.lastSeen = slices.Clone(s.Entries), slices.Clone(s.Refunds), maps.Clone(s.lastSeen)
+	return &s
 }
 
 // Entry is one logged request, lease or address slot.

@@ -56,7 +56,7 @@ func (p *Program) Condition(c *Condition, field string) *Check {
 		checks = append(checks, Not(p.Condition(c.Not, field+".not")))
 	}
 	if c.Unknown != "" {
-		checks = append(checks, &Check{kind: untold, gap: &Gap{Reason: c.Unknown}})
+		checks, p.HasUnknown = append(checks, &Check{kind: untold, gap: &Gap{Reason: c.Unknown}}), true
 	}
 	return All(checks...)
 }

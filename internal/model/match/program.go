@@ -20,6 +20,8 @@ type Program struct {
 	Faults, Warnings []message.Message
 	// Routes and Listed count the routes, and the listed keys, texts and ranges, for a policy's bounds.
 	Routes, Listed int
+	// HasUnknown is set where a value or a condition is written as unknown.
+	HasUnknown bool
 
 	caller      Caller
 	plans       []Plan
@@ -59,6 +61,12 @@ var callerValues = []string{"key", "address", "plan"}
 func IsBuiltIn(name string) bool {
 	_, isSource := sources[name]
 	return isSource || slices.Contains(callerValues, name)
+}
+
+// ShortName is a reference as a sentence names it: X-API-Key for header:X-API-Key|lower.
+func ShortName(reference string) string {
+	reference, _, _ = strings.Cut(reference, "|")
+	return strings.TrimPrefix(itemAt(strings.SplitN(reference, ":", 2), -1), "raw_")
 }
 
 func isName(name string) bool {

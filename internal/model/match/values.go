@@ -20,6 +20,7 @@ func (p *Program) ownValue(v *Value, field string) *Expression {
 	var cases []branch
 	switch {
 	case v.Unknown != "":
+		p.HasUnknown = true
 		return p.add(Expression{gap: &Gap{Reason: v.Unknown}})
 	case v.Behind != nil:
 		return p.behind(*v.Behind, field+".behind")

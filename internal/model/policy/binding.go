@@ -2,10 +2,10 @@ package policy
 
 import (
 	"cmp"
-	"net/netip"
 	"strconv"
 
 	"ratescope/internal/model/limiter"
+	"ratescope/internal/model/match"
 )
 
 // Budget is one rule as it applies to one request.
@@ -16,6 +16,10 @@ type Budget struct {
 	Limiter limiter.Limiter
 	State   *limiter.State
 	Claim   limiter.Claim
+
+	record *Record
+	// counter is the Met's.
+	counter int64
 }
 
 // Level is what the budget holds now.
@@ -23,11 +27,12 @@ func (b *Budget) Level(now int64) limiter.Level { return b.Limiter.Level(b.State
 
 // Expiry is when the budget's state decides like one never seen, and so need not be kept.
 func (b *Budget) Expiry(now int64) int64 {
+	state := cmp.Or(b.record.Worst, b.State)
 	if b.Rule.Facts.Weighs {
 		// Rounding can show it as full while it still places the next window.
-		return max(b.State.Until+int64(b.Rule.Period), b.State.Lapses)
+		return max(state.Until+int64(b.Rule.Period), state.Lapses)
 	}
-	return b.Level(now).Full
+	return max(b.Limiter.Level(state, now).Full, b.Level(now).Full)
 }
 
 // Binding ties a caller to its records, so that deciding needs no look-ups.
@@ -35,27 +40,27 @@ type Binding struct {
 	Policy *Policy
 	// Budgets are the limits that apply to the latest request, in the server's order. The next may overwrite them.
 	Budgets []Budget
-	// aim is what Budgets were picked for. Most callers repeat it.
-	aim aim
+	// DryRuns are those that it meets and that refuse nothing. Doubtful are those that it may meet, if its limits are unknown.
+	DryRuns, Doubtful []Budget
+	// prepared is what the budgets were picked for. Most callers repeat it.
+	prepared prepared
 	// outcome is that of the latest request if the limits let it through, and rejection that of any request.
 	outcome, rejection Outcome
-	// These spare most requests a pass over the budgets.
-	notesRefusals, settles, holds bool
+	// These spare most requests a pass over the budgets. unusual is for dry runs and unknown limits.
+	notesRefusals, settles, holds, unusual bool
 
 	store   Store
 	caller  Caller
 	address int64
-	// skipped has a bit for each rule that never applies to the caller.
-	skipped uint64
-	// states has those fetched so far, by replica and rule.
-	states     [][]*limiter.State
+	// records has those fetched so far, by replica and rule, where the caller alone chooses the counter.
+	records    map[[2]int]*Record
 	credit     int64
 	wallet     *Record
 	operations *Record
 }
 
-type aim struct {
-	route                     Route
+type prepared struct {
+	class                     *Class
 	cost, bodyBytes, pageSize int64
 	replica                   int
 	// sized is set while the claims are one request's own, and cannot serve the next.
@@ -64,16 +69,8 @@ type aim struct {
 
 // Bind asks the store for a budget's record only once a request touches it.
 func (p *Policy) Bind(store Store, caller Caller) *Binding {
-	b := &Binding{
-		Policy: p, aim: aim{replica: -1}, rejection: p.rejection(&caller), store: store, caller: caller,
-		address: Fingerprint(caller.Address), states: make([][]*limiter.State, max(p.Server.Replicas, 1)),
-	}
+	b := &Binding{Policy: p, rejection: p.rejection(&caller), store: store, caller: caller, address: match.Fingerprint(caller.Address)}
 	authenticated := b.rejection == Admitted
-	for i := range p.Rules {
-		if rule := &p.Rules[i]; !authenticated && !rule.BeforeAuth || len(rule.Exempt) > 0 && caller.isExempt(rule) {
-			b.skipped |= 1 << i
-		}
-	}
 	if authenticated && (caller.Terms.FlatPlan || caller.Terms.Credit > 0 && p.price > 0) {
 		b.credit = billionths(caller.Terms.Credit)
 		b.wallet = store.Record("paid " + caller.scopeName("key"))
@@ -82,11 +79,6 @@ func (p *Policy) Bind(store Store, caller Caller) *Binding {
 		b.operations = store.Record("operations " + caller.scopeName("account"))
 	}
 	return b
-}
-
-func (c *Caller) isExempt(rule *Rule) bool {
-	address, _ := netip.ParseAddr(c.Address)
-	return rule.Exempts(cmp.Or(c.Label, c.Key), address)
 }
 
 func (p *Policy) rejection(caller *Caller) Outcome {
@@ -101,65 +93,84 @@ func (p *Policy) rejection(caller *Caller) Outcome {
 
 // Aim sets Budgets for a request, and decides nothing. Check and Settle do this themselves.
 func (b *Binding) Aim(r *Request) {
-	last, replica := &b.aim, 0
-	if len(b.states) > 1 {
+	last, replica := &b.prepared, 0
+	if b.Policy.Server.Replicas > 1 {
 		replica = b.Policy.replica(b.address, r.Serial)
 	}
-	moved := replica != last.replica || r.Route.Rules != last.route.Rules
+	moved := replica != last.replica || r.Class != last.class
 	if moved {
-		b.pickBudgets(r.Route, replica)
+		b.pickBudgets(r.Class, replica)
 	}
-	resized := last.sized || len(r.Sizes) > 0 || r.Cost != last.cost || r.Route.Cost != last.route.Cost
-	if moved || resized || r.BodyBytes != last.bodyBytes || r.PageSize != last.pageSize {
-		*last = aim{r.Route, r.Cost, r.BodyBytes, r.PageSize, replica, len(r.Sizes) > 0}
-		b.outcome = cmp.Or(b.rejection, b.Policy.oversized(r))
-		for i := range b.Budgets {
-			b.Budgets[i].Claim.Cost = b.Budgets[i].Rule.Charge(r)
+	if moved || last.sized || len(r.Sizes) > 0 || r.Cost != last.cost || r.BodyBytes != last.bodyBytes || r.PageSize != last.pageSize {
+		*last = prepared{r.Class, r.Cost, r.BodyBytes, r.PageSize, replica, len(r.Sizes) > 0}
+		if b.outcome = cmp.Or(b.rejection, b.Policy.oversized(r)); r.Class.Unknown != nil {
+			b.outcome = CannotTell
+		}
+		for _, budgets := range [...][]Budget{b.Budgets, b.DryRuns, b.Doubtful} {
+			for i := range budgets {
+				budgets[i].Claim.Cost = budgets[i].Rule.Charge(r)
+			}
 		}
 	}
 }
 
-func (b *Binding) pickBudgets(route Route, replica int) {
-	b.Budgets = b.Budgets[:0]
-	b.notesRefusals, b.settles, b.holds = false, false, false
-	for i := range b.Policy.Rules {
-		if (route.Rules&^b.skipped)>>i&1 == 0 {
+func (b *Binding) pickBudgets(class *Class, replica int) {
+	b.Budgets, b.DryRuns, b.Doubtful = b.Budgets[:0], b.DryRuns[:0], b.Doubtful[:0]
+	b.notesRefusals, b.settles, b.holds, b.unusual = b.Policy.inOrder, false, false, b.Policy.mayDoubt
+	for _, met := range class.Limits {
+		rule := &b.Policy.Rules[met.Rule]
+		if b.rejection != Admitted && !rule.BeforeAuth {
 			continue
 		}
-		rule := &b.Policy.Rules[i]
-		budget := Budget{Rule: rule, Index: i, Limiter: rule.Limiter, State: b.state(rule, replica)}
-		budget.Claim.Address = b.address
+		budget := Budget{Rule: rule, Index: met.Rule, Limiter: rule.Limiter, counter: met.Counter}
+		budget.record = b.record(&budget, replica)
+		budget.State, budget.Claim.Address = &budget.record.State, b.address
 		if own := b.caller.Terms.MaxConcurrent; own > 0 && rule.lease && rule.Scope == "key" {
 			budget.Limiter = limiter.NewLog(own, int64(rule.Expiry))
 		}
-		b.Budgets = append(b.Budgets, budget)
+		switch {
+		case class.Unknown != nil:
+			b.Doubtful, b.unusual = append(b.Doubtful, budget), true
+		case rule.DryRun:
+			b.DryRuns, b.unusual = append(b.DryRuns, budget), true
+		default:
+			b.Budgets = append(b.Budgets, budget)
+		}
 		b.notesRefusals = b.notesRefusals || rule.countsRefusals || rule.watcher != nil
 		b.settles = b.settles || rule.lease || rule.returns
 		b.holds = b.holds || rule.queue != nil
+		b.unusual = b.unusual || budget.record.Worst != nil
 	}
 }
 
-func (b *Binding) state(rule *Rule, replica int) *limiter.State {
-	if rule.Central {
+func (b *Binding) record(budget *Budget, replica int) *Record {
+	if budget.Rule.Central {
 		replica = 0
 	}
-	if b.states[replica] == nil {
-		b.states[replica] = make([]*limiter.State, len(b.Policy.Rules))
+	place := [2]int{replica, budget.Rule.Counter}
+	if known := b.records[place]; known != nil {
+		return known
 	}
-	known := &b.states[replica][rule.Counter]
-	if *known == nil {
-		name := b.Name(rule)
-		if replica > 0 {
-			name = strconv.Itoa(replica) + ":" + name
+	name := b.Name(budget)
+	if replica > 0 {
+		name = strconv.Itoa(replica) + ":" + name
+	}
+	record := b.store.Record(name)
+	if budget.counter == 0 {
+		if b.records == nil {
+			b.records = map[[2]int]*Record{}
 		}
-		*known = &b.store.Record(name).State
+		b.records[place] = record
 	}
-	return *known
+	return record
 }
 
-// Name is the same for all callers that share the rule's budget, whichever replica they reach.
-func (b *Binding) Name(rule *Rule) string {
-	return strconv.Itoa(rule.Counter) + " " + b.caller.scopeName(rule.Scope)
+// Name is the same for all callers that share a budget, whichever replica they reach.
+func (b *Binding) Name(budget *Budget) string {
+	if budget.counter != 0 {
+		return strconv.Itoa(budget.Rule.Counter) + " by " + strconv.FormatInt(budget.counter, 36)
+	}
+	return strconv.Itoa(budget.Rule.Counter) + " " + b.caller.scopeName(budget.Rule.Scope)
 }
 
 // Balance is the key's credit now.

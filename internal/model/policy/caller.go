@@ -2,8 +2,8 @@ package policy
 
 import (
 	"cmp"
-	"net/netip"
 
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/scenario"
 )
 
@@ -11,9 +11,7 @@ import (
 type Caller struct {
 	// Key is empty for an anonymous caller, whose address then stands in for it.
 	Key, Account, Address, Network string
-	// Label is the key's name in the scenario, where Key is not that name itself.
-	Label string `json:",omitempty"`
-	Terms Terms
+	Terms                          Terms
 }
 
 // Terms are what the server knows about a key.
@@ -48,15 +46,7 @@ func TermsByKey(clients []scenario.Client) map[string]Terms {
 }
 
 // At sets the caller's address, and its network: the /24 or /48 around it.
-func (c *Caller) At(address netip.Addr) {
-	bits := 48
-	address = address.Unmap()
-	if address.Is4() {
-		bits = 24
-	}
-	network, _ := address.Prefix(bits)
-	c.Address, c.Network = address.String(), network.String()
-}
+func (c *Caller) At(address string) { c.Address, c.Network = address, match.Network(address, 24, 48) }
 
 func (c *Caller) scopeName(scope string) string {
 	switch {

@@ -17,6 +17,8 @@ const (
 	BodyTooLarge
 	PageTooLarge
 	Conflict
+	// CannotTell is for a request whose limits are not known. It is neither admitted nor refused.
+	CannotTell
 )
 
 // Succeeded reports whether the caller got what it asked for.
@@ -34,8 +36,10 @@ type Verdict struct {
 	// Delay is how long an admitted request is held in a queue before it is served. Commit sets it.
 	Delay int64 `json:"delay,omitempty"`
 	// Budget is the index in Binding.Budgets of the one that refused.
-	Budget  uint8   `json:"budget"`
-	Outcome Outcome `json:"outcome"`
+	Budget uint16 `json:"budget"`
+	// WouldRefuse is one more than the index in Policy.Rules of a dry run that would have refused, or 0. Commit sets it.
+	WouldRefuse uint16  `json:"would_refuse,omitempty"`
+	Outcome     Outcome `json:"outcome"`
 	// Paid is set when the request goes past the free limits.
 	Paid bool `json:"paid"`
 }
@@ -49,16 +53,19 @@ func (b *Binding) Cause(v *Verdict) Cause {
 		return b.Budgets[v.Budget].Rule.Cause
 	case v.Outcome == Unauthorized || v.Outcome == Forbidden:
 		return Auth
+	case v.Outcome == CannotTell:
+		return Untold
 	}
 	return Other
 }
 
-// Check decides a request into v and changes no state. When several limits refuse, the longest wait is the cause.
+// Check decides a request into v and changes no state. When several limits refuse, the cause is the longest wait, or the
+// first of them where they are spent in order.
 func (b *Binding) Check(now int64, r *Request, v *Verdict) {
 	b.Aim(r)
 	// In WebAssembly, assigning a whole Verdict is a call to the browser.
 	v.At, v.Operation, v.Outcome = now, r.Operation, b.outcome
-	v.Wait, v.Delay, v.Budget = 0, 0, 0
+	v.Wait, v.Delay, v.Budget, v.WouldRefuse = 0, 0, 0, 0
 	if b.operations != nil && r.Operation.Key != 0 && v.Outcome == Admitted {
 		if first, seen := b.operations.operation(r.Operation.Key); seen && first == r.Operation {
 			v.Outcome = Replayed
@@ -77,11 +84,16 @@ func (b *Binding) Check(now int64, r *Request, v *Verdict) {
 			wait = b.leaseWait(budget, wait)
 		}
 		if wait > v.Wait {
-			v.Wait, v.Budget = wait, uint8(i)
+			v.Wait, v.Budget = wait, uint16(i)
+			if b.Policy.inOrder {
+				break
+			}
 		}
 	}
 	if v.Wait > 0 {
 		v.Outcome = Refused
+	} else if b.unusual && v.Outcome.Succeeded() && b.mayBeSpent(now) {
+		v.Outcome = CannotTell
 	}
 }
 
@@ -104,11 +116,15 @@ func (b *Binding) pays(now int64) bool {
 }
 
 func (rule *Rule) skips(v *Verdict) bool {
-	return v.Paid && rule.Free || rule.onlySuccesses && v.Outcome != Admitted || rule.lease && !v.Outcome.Served()
+	return v.Paid && rule.Free || rule.onlySuccesses && v.Outcome != Admitted && v.Outcome != CannotTell || rule.lease && !v.Outcome.Served()
 }
 
 // Commit spends what the verdict of the latest Check costs. A refusal spends only from limits that count refusals.
 func (b *Binding) Commit(v *Verdict) {
+	if b.unusual {
+		b.tryDryRuns(v)
+		b.spendInDoubt(v)
+	}
 	if v.Outcome != Refused {
 		b.spend(v)
 	} else if b.notesRefusals {
@@ -141,13 +157,21 @@ func (b *Binding) spend(v *Verdict) {
 // noteRefusal also corrects the wait, since being counted or locked out moves it, and Retry-After must still be right.
 func (b *Binding) noteRefusal(v *Verdict) {
 	var wait int64
-	if b.Budgets[v.Budget].Rule.watcher == nil {
+	refuser := b.Budgets[v.Budget].Rule
+	if refuser.watcher == nil {
 		wait = v.Wait
 	}
 	for i := range b.Budgets {
 		budget := &b.Budgets[i]
 		rule := budget.Rule
-		if v.Paid && rule.Free || rule.lease {
+		if v.Paid && rule.Free || rule.lease || rule.stage > refuser.stage {
+			continue
+		}
+		if rule.stage < refuser.stage {
+			// The request had passed this limit, which keeps what it took.
+			if !rule.onlySuccesses {
+				budget.Limiter.Spend(budget.State, v.At, budget.Claim)
+			}
 			continue
 		}
 		if rule.watcher != nil {
@@ -209,6 +233,11 @@ func (b *Binding) Settle(r *Request, v *Verdict) {
 
 func (b *Binding) release(r *Request, v *Verdict) {
 	fruitless := v.Outcome == NotModified || v.Outcome == ServerError
+	for i := range b.DryRuns {
+		if budget := &b.DryRuns[i]; v.WouldRefuse == 0 && (budget.Rule.lease || fruitless && budget.Rule.onlySuccesses) {
+			budget.Limiter.Refund(budget.State, v.At, budget.Claim)
+		}
+	}
 	for i := range b.Budgets {
 		budget := &b.Budgets[i]
 		rule, refund := budget.Rule, budget.Claim

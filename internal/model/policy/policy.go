@@ -1,6 +1,7 @@
 // Package policy decides requests against a server's whole stack of limits.
 //
-// Bind ties a caller to its counters. Each of its requests then goes through three steps: Check decides and changes
+// Classify finds which limits a request meets, and who its caller is. Bind ties that caller to its counters.
+// Each of its requests then goes through three steps: Check decides and changes
 // nothing, Commit spends, and Settle, once the response is known, returns what should not have been kept.
 package policy
 
@@ -25,22 +26,28 @@ const (
 	Network
 	Auth
 	Other
+	// Untold is for a request whose limits are not known.
+	Untold
 )
 
 func (c Cause) String() string {
-	return [...]string{"none", "rate", "quota", "concurrency", "ip_slots", "network", "auth", "other"}[c]
+	return [...]string{"none", "rate", "quota", "concurrency", "ip_slots", "network", "auth", "other", "unknown"}[c]
 }
 
 // Policy is a server's rules. It holds no state.
 type Policy struct {
 	Server *scenario.Server
 	Rules  []Rule
+	// Matching decides which rules a request meets.
+	Matching *scenario.Matching
 	// Units are those that the rules and the latency depend on, in the order of a request's Sizes.
 	Units []string
 	// latencyUnit is a place in Units, or -1.
 	latencyUnit int
 	// price is in billionths of the currency, so that balances stay exact.
 	price int64
+	// mayDoubt is set where the policy leaves some requests unknown.
+	inOrder, mayDoubt bool
 }
 
 // Rule is one limit, ready to decide.
@@ -54,6 +61,11 @@ type Rule struct {
 	// OpensCredit says that once this limit is spent, the key pays to go on.
 	OpensCredit bool
 
+	// Answer is its own refusal, over that of its cause.
+	Answer scenario.Refusal
+
+	// stage is the index of the first rule that decides together with it.
+	stage int
 	// units are places in Policy.Units.
 	units   []int
 	queue   *limiter.Bucket
@@ -65,6 +77,8 @@ type Rule struct {
 // New takes a server of a resolved scenario.
 func New(server *scenario.Server) *Policy {
 	p := &Policy{Server: server, latencyUnit: -1, price: billionths(server.PricePerRequest)}
+	p.Matching, p.inOrder = server.Compile(""), server.Spending == "in_order"
+	p.mayDoubt = len(server.Unknown) > 0 || p.Matching.HasUnknown
 	for i := range server.Limits {
 		p.Rules = append(p.Rules, p.newRule(i))
 	}
@@ -85,6 +99,12 @@ func (p *Policy) newRule(index int) Rule {
 		onlySuccesses:  limit.Counts == "successes",
 		estimates:      limit.Estimates == "kept" || limit.Estimates == "returned",
 		returns:        limit.Estimates == "returned",
+	}
+	rule.Answer = limit.Refusal.Over(p.Server.Refusals.For(rule.Cause.String()))
+	if p.inOrder {
+		if rule.stage = index; index > 0 && limit.Stage != 0 && limit.Stage == p.Rules[index-1].Stage {
+			rule.stage = p.Rules[index-1].stage
+		}
 	}
 	rule.watcher, _ = rule.Limiter.(limiter.Watcher)
 	if limit.Holds() {

@@ -4,13 +4,12 @@ import (
 	"cmp"
 
 	"ratescope/internal/model/random"
-	"ratescope/internal/model/scenario"
 )
 
 // Request is what one request asks for. It is plain data, and holds nothing in the caller's own words.
 type Request struct {
-	Route Route `json:"route"`
-	// Cost is 0 to use the route's.
+	Class *Class `json:"class"`
+	// Cost is 0 to use the class's.
 	Cost int64 `json:"cost,omitempty"`
 	// Sizes follow Policy.Units. A limit on units that the request has none of counts its cost instead.
 	Sizes     []Size    `json:"sizes,omitempty"`
@@ -26,40 +25,6 @@ type Size struct {
 	Used int64 `json:"used"`
 	// Estimate is what the request declared beforehand, or 0.
 	Estimate int64 `json:"estimate,omitempty"`
-}
-
-// Route is all that a policy makes of a path. Work it out once for each path, and keep it.
-type Route struct {
-	// Rules has a bit for each rule that applies.
-	Rules uint64 `json:"rules"`
-	Cost  int64  `json:"cost"`
-}
-
-// Route matches a path against the limits and the routes' costs.
-func (p *Policy) Route(path string) Route {
-	route := p.routeWhere(func(rule *Rule) bool { return rule.Covers(path) })
-	for _, weighted := range p.Server.Costs {
-		if scenario.Under(path, weighted.Route) {
-			route.Cost = weighted.Cost
-			break
-		}
-	}
-	return route
-}
-
-// EveryRoute meets each of the server's counters, for listing them.
-func (p *Policy) EveryRoute() Route { return p.routeWhere(func(*Rule) bool { return true }) }
-
-func (p *Policy) routeWhere(applies func(*Rule) bool) Route {
-	route := Route{Cost: 1}
-	var counters uint64
-	for i := range p.Rules {
-		if rule := &p.Rules[i]; counters>>rule.Counter&1 == 0 && applies(rule) {
-			route.Rules |= 1 << i
-			counters |= 1 << rule.Counter
-		}
-	}
-	return route
 }
 
 // Charge is what a request takes from the rule when it is admitted.
@@ -85,7 +50,10 @@ func (rule *Rule) measure(r *Request, estimated bool) int64 {
 			sum += r.Sizes[unit].Used
 		}
 	}
-	return cmp.Or(sum, r.Cost, r.Route.Cost, 1)
+	if sum = cmp.Or(sum, r.Cost); sum == 0 && r.Class != nil {
+		return r.Class.Cost
+	}
+	return max(sum, 1)
 }
 
 func (p *Policy) oversized(r *Request) Outcome {

@@ -9,6 +9,8 @@ const maxOperations = 256
 // It is plain data. The zero Record is a name never seen.
 type Record struct {
 	limiter.State
+	// Worst is the counter if every request whose limits are unknown has spent from it. State is the counter if none has.
+	Worst *limiter.State `json:"worst,omitempty"`
 	// Paid counts the requests that a key has sent past the free limits.
 	Paid       int64       `json:"paid,omitempty"`
 	Operations []Operation `json:"operations,omitempty"`
@@ -56,13 +58,4 @@ func (r *Record) forget(key int64) {
 			return
 		}
 	}
-}
-
-// Fingerprint turns text into an address's or an operation's number (FNV-1a). It is never 0.
-func Fingerprint(text string) int64 {
-	hash := uint64(14695981039346656037)
-	for i := range len(text) {
-		hash = (hash ^ uint64(text[i])) * 1099511628211
-	}
-	return max(int64(hash>>11), 1)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ratescope/internal/message"
+	"ratescope/internal/model/match"
 )
 
 // check covers the rules that involve more than one field.
@@ -19,7 +20,11 @@ func (d *decoder) check(s *Scenario) {
 		d.checkClient(&s.Clients[i], item("clients", i))
 		members += max(s.Clients[i].Count, 1)
 	}
+	if len(s.Clients) > 0 && s.Duration == 0 {
+		d.fail("scenario.missing", "duration", "doc", "How long the run lasts.")
+	}
 	d.checkUnits(s)
+	d.checkPlans(s)
 	if members > MaxClients {
 		d.fail("scenario.long_list", "clients", "count", members, "most", MaxClients)
 	}
@@ -39,6 +44,8 @@ func (d *decoder) checkServer(server *Server, path string) {
 		d.checkLimit(&server.Limits[i], item(path+".limits", i))
 		d.checkSharing(server.Limits[:i], &server.Limits[i], item(path+".limits", i))
 	}
+	d.checkMatching(server, path)
+	d.checkRefusals(server, path)
 	if server.LatencyPerUnit > 0 && server.LatencyUnit == "" {
 		d.fail("scenario.needs", path+".latency_per_unit", "other", "latency_unit")
 	}
@@ -73,6 +80,9 @@ func (d *decoder) checkLimit(limit *Limit, path string) {
 	if limit.Anchor == "first_request" && limit.Offset != 0 {
 		d.warnings = append(d.warnings, message.New("scenario.ignored", "field", path+".offset", "choice", limit.Anchor))
 	}
+	if limit.Scope == "values" && limit.By == nil {
+		d.fail("scenario.needs", path+".scope", "other", "by")
+	}
 	if limit.Unit == "" && len(limit.Adds) > 0 {
 		d.fail("scenario.needs", path+".adds", "other", "unit")
 	}
@@ -99,12 +109,16 @@ func (d *decoder) checkBucket(limit *Limit, path string) {
 
 // checkSharing lets limits share a counter only where it means the same to each.
 func (d *decoder) checkSharing(earlier []Limit, limit *Limit, path string) {
+	if limit.Budget == "" {
+		return
+	}
 	first := slices.IndexFunc(earlier, func(other Limit) bool { return other.Budget == limit.Budget })
-	if limit.Budget == "" || first < 0 {
+	if first < 0 {
 		return
 	}
 	counting := func(written Limit) any {
 		l := withDefaults(reflect.ValueOf(written)).Interface().(Limit)
+		l.resolveScope()
 		if l.Algorithm.Facts().Windows {
 			l.Limit = 0 // A window's count means the same under any limit.
 		}
@@ -141,7 +155,7 @@ func (d *decoder) checkZone(name, path string) {
 }
 
 func (d *decoder) checkClient(client *Client, path string) {
-	if _, ok := addressRange(client.IP); !ok && client.IP != "" {
+	if _, ok := match.ParseRange(client.IP); !ok && client.IP != "" {
 		d.reject(path+".ip", client.IP, "expected.address")
 	}
 	if client.RepeatShare+client.ConflictShare > 1 {

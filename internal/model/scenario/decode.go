@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"ratescope/internal/message"
+	"ratescope/internal/model/match"
 )
 
 const maxTextLength = 2000
@@ -19,6 +20,8 @@ const maxTextLength = 2000
 type decoder struct {
 	fault    error
 	warnings []message.Message
+	// keepsSpaces is set inside a test or a value, where "Bearer " is not "Bearer".
+	keepsSpaces bool
 }
 
 func (d *decoder) fail(code, path string, pairs ...any) {
@@ -59,6 +62,10 @@ func item(path string, index int) string { return path + "[" + strconv.Itoa(inde
 
 func (d *decoder) object(target reflect.Value, tree any, path string) {
 	given, isObject := tree.(map[string]any)
+	if !isObject && target.Type() == reflect.TypeFor[match.Test]() {
+		// "method: POST" is short for "method: {is: POST}".
+		given, isObject = map[string]any{"is": tree}, true
+	}
 	if !isObject {
 		if path == "" {
 			path = "The scenario"
@@ -70,6 +77,7 @@ func (d *decoder) object(target reflect.Value, tree any, path string) {
 	values := d.matchFields(given, fields, path)
 	for i, f := range fields {
 		if values[i] != nil {
+			d.keepsSpaces = slices.Contains(exactTexts, target.Type())
 			d.value(target.Field(i), values[i], f, join(path, f.name()))
 		}
 	}
@@ -116,7 +124,7 @@ func namesOf(fields []field) string {
 }
 
 func (d *decoder) value(target reflect.Value, tree any, f field, path string) {
-	text, isText := tree.(string)
+	text, _ := tree.(string)
 	text = strings.TrimSpace(text)
 	var ok bool
 	switch to := target.Addr().Interface().(type) {
@@ -138,25 +146,70 @@ func (d *decoder) value(target reflect.Value, tree any, f field, path string) {
 		*to = int64(d.number(tree, f, path, true))
 	case *float64:
 		*to = d.number(tree, f, path, false)
+	case **bool:
+		*to = new(d.boolean(tree, path))
 	case *bool:
-		if *to = tree == true || squash(text) == "true"; !*to && tree != false && squash(text) != "false" {
-			d.reject(path, tree, "expected.boolean")
-		}
+		*to = d.boolean(tree, path)
+	case *map[string]string:
+		*to = d.table(tree, f, path)
 	default:
 		switch target.Kind() {
 		case reflect.String:
-			if !isText || len(text) > maxTextLength {
-				d.reject(path, tree, "expected.text", "most", maxTextLength)
-			} else if words := f.words(); words != nil {
+			if text = d.text(tree, path); !d.keepsSpaces {
+				text = strings.TrimSpace(text)
+			}
+			if words := f.words(); words != nil && d.fault == nil {
 				text = d.word(text, words, path)
 			}
 			target.SetString(text)
+		case reflect.Pointer:
+			target.Set(reflect.New(target.Type().Elem()))
+			d.object(target.Elem(), tree, path)
 		case reflect.Slice:
 			d.list(target, tree, f, path)
 		default:
 			d.object(target, tree, path)
 		}
 	}
+}
+
+var exactTexts = []reflect.Type{reflect.TypeFor[match.Test](), reflect.TypeFor[match.Value](), reflect.TypeFor[match.Case]()}
+
+func (d *decoder) boolean(tree any, path string) bool {
+	text, _ := tree.(string)
+	word := squash(strings.TrimSpace(text))
+	if tree != true && tree != false && word != "true" && word != "false" {
+		d.reject(path, tree, "expected.boolean")
+	}
+	return tree == true || word == "true"
+}
+
+// text also takes a small whole number, since "version: 2" in a header's test means the text.
+func (d *decoder) text(tree any, path string) string {
+	if n, isNumber := tree.(float64); isNumber && d.keepsSpaces && n == math.Trunc(n) && math.Abs(n) < 1e15 {
+		return strconv.FormatFloat(n, 'f', 0, 64)
+	}
+	text, isText := tree.(string)
+	if !isText || len(text) > maxTextLength {
+		d.reject(path, tree, "expected.text", "most", maxTextLength)
+	}
+	return text
+}
+
+func (d *decoder) table(tree any, f field, path string) map[string]string {
+	given, isObject := tree.(map[string]any)
+	if _, most := f.numericBounds(); !isObject {
+		d.reject(path, tree, "expected.object")
+	} else if len(given) > int(most) {
+		d.fail("scenario.long_list", path, "count", len(given), "most", most)
+		return nil
+	}
+	table := make(map[string]string, len(given))
+	d.keepsSpaces = true
+	for key, entry := range given {
+		table[key] = d.text(entry, path)
+	}
+	return table
 }
 
 var calendarPeriods = map[string]Period{"day": Day, "1day": Day, "month": Month, "1month": Month}
@@ -186,10 +239,23 @@ func (d *decoder) duration(tree any, f field, path string) Duration {
 	return value
 }
 
+// ungrouped reads 5,000 and 5 000 as 5000. It leaves 1,5 and 0,500 alone, where the comma may mark a fraction.
+func ungrouped(text string) string {
+	whole, fraction, hasFraction := strings.Cut(text, ".")
+	groups := strings.FieldsFunc(whole, func(r rune) bool { return strings.ContainsRune(", _'’\u00A0\u202F", r) })
+	if len(groups) < 2 || len(groups[0]) > 3 || groups[0][0] == '0' || slices.ContainsFunc(groups[1:], func(g string) bool { return len(g) != 3 }) {
+		return text
+	}
+	if whole = strings.Join(groups, ""); hasFraction {
+		return whole + "." + fraction
+	}
+	return whole
+}
+
 // number also takes a number in quotes, as forms and HTML attributes give it.
 func number(tree any) (float64, bool) {
 	if text, isText := tree.(string); isText {
-		n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		n, err := strconv.ParseFloat(ungrouped(strings.TrimSpace(text)), 64)
 		return n, err == nil && !math.IsNaN(n)
 	}
 	n, ok := tree.(float64)
@@ -212,6 +278,9 @@ func (d *decoder) number(tree any, f field, path string, whole bool) float64 {
 
 func (d *decoder) list(target reflect.Value, tree any, f field, path string) {
 	items, isList := tree.([]any)
+	if _, isObject := tree.(map[string]any); !isList && !isObject && target.Type().Elem().Kind() == reflect.String {
+		items, isList = []any{tree}, true
+	}
 	least, most := f.numericBounds()
 	if !isList || len(items) < int(least) || len(items) > int(most) {
 		if isList && len(items) > 0 {

@@ -136,6 +136,11 @@ func withDefaults(value reflect.Value) reflect.Value {
 			if !f.appliesTo(choice) {
 				continue
 			}
+			if f.is("nested") {
+				// These have no defaults, and can be large.
+				filled.Field(i).Set(value.Field(i))
+				continue
+			}
 			filled.Field(i).Set(withDefaults(value.Field(i)))
 			if f.fallback != "" && filled.Field(i).IsZero() {
 				new(decoder).value(filled.Field(i), f.fallback, f, "")

@@ -29,6 +29,9 @@ func Label(path string) string {
 			}
 			places = append(places, noun+" "+strconv.Itoa(position+1))
 		}
+		if owner.Kind() == reflect.Pointer {
+			owner = owner.Elem()
+		}
 		if owner.Kind() != reflect.Struct {
 			break
 		}

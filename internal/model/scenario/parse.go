@@ -1,12 +1,13 @@
 package scenario
 
 import (
+	"bytes"
 	"reflect"
 
 	"ratescope/internal/message"
 )
 
-// Parse reads and checks a scenario. The result holds what was written, tidied, without defaults.
+// Parse reads and checks a scenario in JSON or YAML. The result holds what was written, tidied, without defaults.
 // Warnings name fields that have no effect or are repeated. An error is a message that names the field and what is allowed.
 // A message about a field has its path in the parameter field, its name in the forms in label, and its line.
 func Parse(text []byte) (s Scenario, warnings []message.Message, err error) {
@@ -14,7 +15,12 @@ func Parse(text []byte) (s Scenario, warnings []message.Message, err error) {
 		return s, nil, message.New("scenario.too_large", "megabytes", MaxBytes/1_000_000)
 	}
 	written := syntax{text: text}
-	tree := written.document()
+	var tree any
+	if IsYAML(text) {
+		tree = written.yamlDocument()
+	} else {
+		tree = written.document()
+	}
 	if written.fault != nil {
 		return s, nil, written.fault
 	}
@@ -34,6 +40,22 @@ func Parse(text []byte) (s Scenario, warnings []message.Message, err error) {
 		locate(d.warnings[:min(len(d.warnings), maxLocated)], &written)
 	}
 	return s, d.warnings, d.fault
+}
+
+// IsYAML reports whether a text is YAML with a scenario's servers at its top level, and not JSON.
+func IsYAML(text []byte) bool {
+	start := syntax{text: text}
+	if first := start.next(); first == '{' || first == '[' {
+		return false
+	}
+	indent := start.at - (bytes.LastIndexAny(text[:start.at], "\n\r\uFEFF") + 1)
+	for line := range bytes.Lines(text) {
+		name, _, isField := bytes.Cut(bytes.TrimPrefix(line, []byte("\uFEFF")), []byte(":"))
+		if word := bytes.TrimLeft(name, " "); isField && len(name)-len(word) <= indent && bytes.EqualFold(bytes.Trim(word, `"' `), []byte("servers")) {
+			return true
+		}
+	}
+	return false
 }
 
 // maxLocated bounds the warnings that get a line, since each takes a pass over the text.

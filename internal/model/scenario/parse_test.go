@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ratescope/internal/message"
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/presets"
 	"ratescope/internal/sim"
@@ -71,7 +72,7 @@ func TestFaultsNameTheFieldAndWhatIsAllowed(t *testing.T) {
 		{`{"limits"`, `{"dialect": "custom", "custom": {"limit_header": "a\r\nb"}, "limits"`, "a header name"},
 		{clean, ``, "The scenario is empty"},
 		{clean, `[]`, "must be an object"},
-		{clean, strings.Repeat("[", 100_000), "limit of 16 levels"},
+		{clean, strings.Repeat("[", 100_000), "limit of 64 levels"},
 		{clean, clean + strings.Repeat(" ", scenario.MaxBytes), "limit of 8 MB"},
 	} {
 		if _, _, err := scenario.Parse(changed(c.old, c.replacement)); err == nil || !strings.Contains(err.Error(), c.want) {
@@ -153,7 +154,7 @@ func TestAFaultHasItsLineAndItsNameInTheForms(t *testing.T) {
 
 func TestRoutesMatchWholeSegments(t *testing.T) {
 	for path, want := range map[string]bool{"/api/v1": true, "/api/v1/x": true, "api/v1/": true, "/api/v10": false, "/api": false} {
-		if scenario.Under(path, "/api/v1/*") != want {
+		if match.Under(path, "/api/v1/*") != want {
 			t.Errorf("%s: want %v", path, want)
 		}
 	}

@@ -1,12 +1,15 @@
 package scenario
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
 	"reflect"
 	"strings"
 	"testing"
+
+	"ratescope/internal/model/match"
 )
 
 var update = flag.Bool("update", false, "rewrite the reference in docs/scenario.md")
@@ -16,12 +19,15 @@ func fieldTable(t reflect.Type) string {
 	table := "| Field | Values | Meaning |\n|---|---|---|\n"
 	for _, f := range fieldsOf(t) {
 		least, most := f.bounds()
-		values := strings.Replace(typeSchema(f.Type, f)["type"].(string), "string", "text", 1)
+		schema := typeSchema(f.Type, f)
+		values := strings.NewReplacer("string", "text", "#/$defs/", "").Replace(fmt.Sprint(cmp.Or(schema["type"], schema["$ref"])))
 		switch {
 		case f.words() != nil:
 			values = code(f.words())
 		case values == "array":
 			values = "list of up to " + most
+		case f.Type.Kind() == reflect.Map:
+			values = "up to " + most + " names with their texts"
 		case most != "":
 			values = least + " to " + most
 		}
@@ -48,6 +54,9 @@ func TestTheDocsListEveryField(t *testing.T) {
 	}{
 		{"Top level", Scenario{}}, {"`servers[]`", Server{}}, {"`servers[].limits[]`", Limit{}},
 		{"`servers[].custom`", CustomDialect{}}, {"`servers[].costs[]`", RouteCost{}},
+		{"`servers[].caller`", match.Caller{}}, {"`servers[].caller.key`", match.KeyPlace{}}, {"`servers[].plans[]`", match.Plan{}},
+		{"`servers[].values[]`", match.Value{}}, {"`servers[].values[].first[]`", match.Case{}}, {"`servers[].unknown[]`", Unknown{}},
+		{"`servers[].refusals`", CauseRefusals{}}, {"A refusal", Refusal{}}, {"A condition", match.Condition{}}, {"A test", match.Test{}},
 		{"`clients[]`", Client{}}, {"`clients[].costs[]`", Cost{}}, {"`clients[].traffic`", Traffic{}}, {"`clients[].strategy`", Strategy{}},
 	} {
 		reference += "\n### " + section.heading + "\n\n" + fieldTable(reflect.TypeOf(section.value))

@@ -13,6 +13,7 @@ import (
 // The rest of the core takes only resolved scenarios.
 func (s Scenario) Resolved() Scenario {
 	s = withDefaults(reflect.ValueOf(s)).Interface().(Scenario)
+	s.Duration = cmp.Or(s.Duration, Duration(time.Minute))
 	taken := map[string]int{}
 	for i := range s.Servers {
 		server := &s.Servers[i]
@@ -32,6 +33,9 @@ func (s Scenario) Resolved() Scenario {
 func (server *Server) resolve() {
 	server.LatencyMax = max(server.LatencyMax, server.Latency)
 	server.Name = server.Title().Text
+	if server.Spending == "together" {
+		server.Spending = ""
+	}
 	if server.Replicas <= 1 {
 		server.Replicas, server.Balancing = 0, ""
 	}
@@ -45,9 +49,18 @@ func (server *Server) resolve() {
 		case facts.Addresses:
 			limit.Expiry = cmp.Or(limit.Expiry, Duration(time.Hour))
 		}
+		limit.resolveScope()
 		if limit.Unit == "" {
 			limit.Adds, limit.Estimates = nil, ""
 		}
+	}
+}
+
+func (limit *Limit) resolveScope() {
+	if len(limit.By) > 0 {
+		limit.Scope = "values"
+	} else {
+		limit.WhenMissing = ""
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"reflect"
 	"strings"
+
+	"ratescope/internal/model/match"
 )
 
 type object = map[string]any
@@ -29,8 +31,8 @@ var nearestPeriods = map[string]string{"day": "1d", "month": "30d", "1d": "day",
 var folded = map[reflect.Type]string{
 	reflect.TypeFor[Scenario](): "seed, start, notes",
 	reflect.TypeFor[Server]():   "replicas, errors, prices",
-	reflect.TypeFor[Limit]():    "queue, lockout, units, routes",
-	reflect.TypeFor[Client]():   "key, route, costs, timing",
+	reflect.TypeFor[Limit]():    "routes, plans, queue, lockout, units",
+	reflect.TypeFor[Client]():   "key, plan, route, costs, timing",
 	reflect.TypeFor[Cost]():     "estimate",
 }
 
@@ -46,7 +48,7 @@ var newItems = map[reflect.Type]object{
 var labels = map[string]string{
 	"x-ratelimit": "X-RateLimit-*", "ietf": "IETF RateLimit draft", "openai": "OpenAI", "anthropic": "Anthropic",
 	"github": "GitHub", "ip": "address",
-	"clock": "on the clock", "first_request": "with a request", "global": "everyone",
+	"clock": "on the clock", "first_request": "with a request", "global": "everyone", "values": "value (see More)",
 	"poisson": "random (Poisson)", "batch": "all at once", "boundary": "across a boundary", "trace": "listed times",
 }
 
@@ -54,6 +56,11 @@ var labels = map[string]string{
 func Schema() map[string]any {
 	schema := objectSchema(reflect.TypeFor[Scenario]())
 	schema["$schema"], schema["title"] = "https://json-schema.org/draft/2020-12/schema", "ratescope scenario"
+	schema["$defs"] = object{
+		"condition": objectSchema(reflect.TypeFor[match.Condition]()),
+		"test":      object{"anyOf": []object{objectSchema(reflect.TypeFor[match.Test]()), {"$ref": "#/$defs/texts"}}},
+		"texts":     object{"anyOf": []object{{"type": "string"}, {"type": "array", "items": object{"type": "string"}}}},
+	}
 	return schema
 }
 
@@ -64,6 +71,9 @@ func objectSchema(t reflect.Type) object {
 	for _, f := range fieldsOf(t) {
 		when := applicableWords(t, f)
 		properties[f.name()] = fieldSchema(f, when)
+		if t == reflect.TypeFor[match.Test]() && f.Type == reflect.TypeFor[[]string]() {
+			properties[f.name()] = object{"$ref": "#/$defs/texts", "title": f.Tag.Get("title"), "description": f.Tag.Get("doc")}
+		}
 		order = append(order, f.name())
 		if f.is("selector") {
 			selector = f.name()
@@ -119,6 +129,9 @@ func fieldSchema(f field, when []string) object {
 	if f.is("advanced") {
 		schema["x-advanced"] = true
 	}
+	if f.is("nested") {
+		schema["x-nested"] = true
+	}
 	if f.Type == reflect.TypeFor[Period]() {
 		schema["x-nearest"] = nearestPeriods
 	}
@@ -151,6 +164,12 @@ func typeSchema(t reflect.Type, f field) object {
 		return object{"type": "string", "x-duration": []string{low, high}}
 	case reflect.TypeFor[Instant]():
 		return object{"type": "string"}
+	case reflect.TypeFor[match.Condition]():
+		return object{"$ref": "#/$defs/condition"}
+	case reflect.TypeFor[match.Test]():
+		return object{"$ref": "#/$defs/test"}
+	case reflect.TypeFor[map[string]string]():
+		return object{"type": "object", "maxProperties": most, "additionalProperties": object{"type": "string"}}
 	case reflect.TypeFor[[]float64]():
 		return object{"type": "array", "maxItems": most, "items": object{"type": "number", "minimum": 0}}
 	}

@@ -137,15 +137,18 @@ func (p *syntax) object(path string, depth int) map[string]any {
 			return
 		}
 		at := join(path, shorten(name))
-		earlier, repeated := fields[name]
-		fields[name] = p.value(at, depth)
+		p.set(fields, name, p.value(at, depth), at)
 		p.places = append(p.places, place{at, start})
-		if repeated && len(p.repeats) < maxRepeats {
-			warning := message.New("scenario.repeated", "field", at, "earlier", shown(earlier), "last", shown(fields[name]))
-			p.repeats = append(p.repeats, warning)
-		}
 	})
 	return fields
+}
+
+// set gives a field its value, and warns if it had one.
+func (p *syntax) set(fields map[string]any, name string, value any, path string) {
+	if earlier, repeated := fields[name]; repeated && len(p.repeats) < maxRepeats {
+		p.repeats = append(p.repeats, message.New("scenario.repeated", "field", path, "earlier", shown(earlier), "last", shown(value)))
+	}
+	fields[name] = value
 }
 
 func (p *syntax) list(path string, depth int) []any {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ratescope/internal/message"
+	"ratescope/internal/model/match"
 )
 
 // Title describes a resolved limit in a few words: "10 per 10 s for each key".
@@ -12,7 +13,24 @@ func (limit *Limit) Title() message.Message {
 	if limit.Name != "" {
 		return message.New("limit.named", "name", limit.Name, "terms", limit.Terms())
 	}
+	return limit.ScopedTerms()
+}
+
+// ScopedTerms is a resolved limit's title without its name.
+func (limit *Limit) ScopedTerms() message.Message {
+	if len(limit.By) > 0 {
+		return message.New("limit.scope.values", "terms", limit.Terms(), "values", limit.CountsBy())
+	}
 	return message.New("limit.scope."+limit.Scope, "terms", limit.Terms())
+}
+
+// CountsBy names the values that choose a limit's counter: "address + path".
+func (limit *Limit) CountsBy() string {
+	var names []string
+	for _, reference := range limit.By {
+		names = append(names, match.ShortName(reference))
+	}
+	return strings.Join(names, " + ")
 }
 
 // Terms is a resolved limit's title without its name and scope.
@@ -26,6 +44,9 @@ func (limit *Limit) Terms() message.Message {
 	}
 	if limit.Lockout > 0 {
 		terms = message.New("limit.lockout", "terms", terms, "lockout", time.Duration(limit.Lockout))
+	}
+	if limit.DryRun {
+		terms = message.New("limit.dry_run", "terms", terms)
 	}
 	return terms
 }

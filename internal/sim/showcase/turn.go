@@ -2,7 +2,6 @@ package showcase
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -71,7 +70,7 @@ func (t *turn) outrunsOnlyItsRule() bool {
 func (t *turn) leastGap() (gap time.Duration) {
 	for i := range t.policy.Rules {
 		other := &t.policy.Rules[i]
-		if other == t.rule || t.request.Route.Rules>>i&1 == 0 || other.Facts.Addresses {
+		if other == t.rule || !t.request.Class.Meets(i) || other.Facts.Addresses {
 			continue
 		}
 		budgets := t.callers
@@ -168,8 +167,8 @@ func RouteTo(p *policy.Policy, index int) (best string) {
 	fewest := math.MaxInt
 	for _, path := range paths {
 		path = "/" + strings.NewReplacer("**", "1", "*", "1").Replace(strings.TrimLeft(path, "= /"))
-		if rules := p.Route(path).Rules; rules>>index&1 == 1 && bits.OnesCount64(rules) < fewest {
-			best, fewest = path, bits.OnesCount64(rules)
+		if class := p.ClassOfRoute(path); class.Meets(index) && len(class.Limits) < fewest {
+			best, fewest = path, len(class.Limits)
 		}
 	}
 	return best

@@ -36,10 +36,8 @@ func withoutScheme(key string) string {
 // who is a source as a policy sees it.
 func (l *Log) who(source int) policy.Caller {
 	address, key, _ := strings.Cut(l.sources[source], "\x00")
-	who := policy.Caller{Key: key, Address: address, Network: address}
-	if parsed, err := netip.ParseAddr(address); err == nil {
-		who.At(parsed)
-	}
+	who := policy.Caller{Key: key}
+	who.At(address)
 	if l.selection.By == "network" {
 		who.Key = who.Network
 	}

@@ -79,7 +79,7 @@ func (l *Log) eachCaller(do func(*caller)) {
 }
 
 // anyRoute reports whether some route that has requests passes a test. routes follows Log.routes.
-func (l *Log) anyRoute(routes []policy.Route, test func(policy.Route) bool) bool {
+func (l *Log) anyRoute(routes []*policy.Class, test func(*policy.Class) bool) bool {
 	for i, route := range routes {
 		if l.selected[i] && test(route) {
 			return true

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/policy"
 	"ratescope/internal/model/random"
 	"ratescope/internal/model/scenario"
@@ -17,7 +18,7 @@ type replay struct {
 	server scenario.Server
 	policy *policy.Policy
 	// routes follows Log.routes.
-	routes []policy.Route
+	routes []*policy.Class
 	// plain is set where the whole policy is one ordinary bucket or window for each caller.
 	plain *shape
 	// shared says that callers affect each other, and settles that the end of a request matters.
@@ -59,9 +60,10 @@ func (l *Log) newReplay(server scenario.Server) *replay {
 		r.shared = r.shared || !l.selection.separates(rule.Scope)
 		r.settles = r.settles || rule.Facts.Leases || rule.Counts == "successes"
 	}
-	r.routes = make([]policy.Route, len(l.routes))
+	r.routes = make([]*policy.Class, len(l.routes))
+	classifier := r.policy.NewClassifier()
 	for i, route := range l.routes {
-		r.routes[i] = r.policy.Route(pathOf(route))
+		r.routes[i] = classifier.Classify(&match.Request{Method: "GET", Path: pathOf(route)})
 	}
 	r.plain = r.plainShape()
 	return r
@@ -72,7 +74,7 @@ func (r *replay) plainShape() *shape {
 		return nil
 	}
 	limit := r.server.Limits[0]
-	isUneven := func(route policy.Route) bool { return route != policy.Route{Rules: 1, Cost: 1} }
+	isUneven := func(class *policy.Class) bool { return len(class.Limits) != 1 || class.Cost != 1 }
 	if !r.log.selection.isCaller(limit.Scope) || limit.Period <= 0 || r.log.anyRoute(r.routes, isUneven) {
 		return nil
 	}
@@ -194,7 +196,7 @@ func (r *run) send(place int, at int64) {
 		return
 	}
 	binding := r.bind(logged.source)
-	request := policy.Request{Route: r.routes[logged.route], Serial: r.serial}
+	request := policy.Request{Class: r.classOf(logged), Serial: r.serial}
 	r.serial++
 	var verdict policy.Verdict
 	binding.Check(r.now, &request, &verdict)
@@ -214,6 +216,16 @@ func (r *run) send(place int, at int64) {
 		verdict.Outcome = outcomeOf(logged.status)
 		heap.Push(&r.inFlight, &flight{r.now + verdict.Delay + r.duration(logged), binding, request, verdict})
 	}
+}
+
+// classOf looks at the caller only where some are exempt.
+func (r *run) classOf(logged *request) *policy.Class {
+	if !slices.ContainsFunc(r.server.Limits, func(limit scenario.Limit) bool { return limit.Exempt != nil }) {
+		return r.routes[logged.route]
+	}
+	who := r.log.who(int(logged.source))
+	class, _ := r.policy.Classify(&match.Request{Method: "GET", Path: pathOf(r.log.routes[logged.route]), Peer: who.Address, Key: who.Key})
+	return class
 }
 
 func (r *run) bind(source uint32) *policy.Binding {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ratescope/internal/model/scenario"
+	"ratescope/internal/model/match"
 )
 
 func pathOf(route string) string {
@@ -52,7 +52,7 @@ func (s Selection) selects(path string) bool {
 	if s.NoAssets && assetExtension(path) != "" {
 		return false
 	}
-	return (len(s.Routes) == 0 || scenario.Under(path, s.Routes...)) && !scenario.Under(path, s.ExceptRoutes...)
+	return (len(s.Routes) == 0 || match.Under(path, s.Routes...)) && !match.Under(path, s.ExceptRoutes...)
 }
 
 // assetExtension is empty for a path that is no asset's.

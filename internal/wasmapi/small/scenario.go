@@ -8,6 +8,7 @@ import (
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/presets"
 	"ratescope/internal/sim"
+	"ratescope/internal/sim/showcase"
 	"ratescope/internal/wasmapi/call"
 )
 
@@ -96,6 +97,7 @@ func simulate(in simulateInput) (sim.Report, error) {
 	if err != nil {
 		return sim.Report{}, err
 	}
+	showcase.Fill(&s)
 	report, err := sim.Simulate(s, in.Attempts)
 	report.Warnings = warnings
 	return report, err

@@ -108,6 +108,7 @@ export class Forms extends LitElement {
     const sort = (owner: Schema, values: JsonObject, at: Path): void => {
       for (const field of fieldsOf(owner, values)) {
         const [name, inner] = field;
+        if (inner['x-nested']) continue;
         if (inner.type === 'object' && inner['x-when']) {
           plain.push(this.#fold(inner, (values[name] ?? {}) as JsonObject, [...at, name]));
           continue;

@@ -16,6 +16,8 @@ export interface Schema {
   'x-selector'?: string;
   'x-when'?: string[];
   'x-advanced'?: boolean;
+  /** Too deep for a form. */
+  'x-nested'?: boolean;
   'x-folded'?: string;
   'x-labels'?: string[];
   'x-starters'?: Record<string, JsonObject>;

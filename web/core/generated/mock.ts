@@ -24,6 +24,8 @@ export type Reply = {
 /** Request is an HTTP request, with its path relative to where the mock is mounted. */
 export type Request = {
   method: string;
+  /** `host` is the `host` header. */
+  host?: string;
   path: string;
   query: string;
   headers: ([string, string])[];

@@ -19,6 +19,8 @@ export type LimitResult = {
   title: message.Message;
   cause: string;
   refused: number;
+  /** `would_refuse` counts the requests that a dry run would have refused. */
+  would_refuse?: number;
   /** `effective_limit` is what all replicas admit together, where that is more than the limit. */
   effective_limit?: number;
 };
@@ -121,12 +123,14 @@ export type Summary = Tally & {
   fairness: number;
 };
 
-/** Tally counts jobs and requests. Always Jobs = Succeeded + Lost + Pending. */
+/** Tally counts jobs and requests. Always Jobs = Succeeded + Lost + Pending + Unknown. */
 export type Tally = {
   jobs: number;
   succeeded: number;
   lost: number;
   pending: number;
+  /** `unknown` jobs sent a request whose limits are not known. Nothing is claimed of them. */
+  unknown?: number;
   /** `cached` jobs succeeded without a request. */
   cached: number;
   attempts: number;
