@@ -54,8 +54,9 @@ export class ResponseView extends LitElement {
 
   #verdict({ action, summary, advice, remedy, certainty, timeline }: Diagnosis): Part {
     const voice = this.#voice;
-    // A guess that nothing was refused is no all-clear.
-    const tone = action === 'none' && certainty === 'guess' ? 'unclear' : action;
+    // A guess that nothing was refused is no all-clear, and a message that must be read first is no plain "back off".
+    const isUnclear = (action === 'none' && certainty === 'guess') || advice.code === 'explain.action.read_first';
+    const tone = isUnclear ? 'unclear' : action;
     return html`<div class="verdict ${tone}">
       <p class="headline">
         <strong><span class="sign" aria-hidden="true">${signs[tone]}</span>${voice.say(summary)}</strong>

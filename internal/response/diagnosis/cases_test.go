@@ -35,7 +35,7 @@ type labelled struct {
 }
 
 func loadCases(t testing.TB) (cases []labelled) {
-	for _, name := range []string{"four-apis", "dialects", "reports", "pastes", "more-dialects", "more-pastes", "other-apis", "edge-cases", "faults", "wording", "numbers"} {
+	for _, name := range []string{"four-apis", "dialects", "reports", "pastes", "more-dialects", "more-pastes", "other-apis", "edge-cases", "faults", "wording", "numbers", "reports-missed", "unlisted"} {
 		data, err := os.ReadFile(filepath.Join("../../../tests/data/cases", name+".jsonl"))
 		if err != nil {
 			t.Fatal(err)
@@ -97,7 +97,7 @@ func hasLimits(got []reader.Allowance, want []map[string]*float64) bool {
 	for i, b := range got {
 		matches := true
 		for key, value := range want[0] {
-			number, slack := map[string]reader.Number{"limit": b.Limit, "remaining": b.Remaining, "reset_in_s": b.ResetIn}[key], 0.0
+			number, slack := map[string]reader.Number{"limit": b.Limit, "remaining": b.Remaining, "reset_in_s": b.ResetIn, "window_s": b.Window}[key], 0.0
 			if key == "reset_in_s" {
 				slack = 1
 			}

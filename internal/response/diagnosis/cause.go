@@ -27,6 +27,8 @@ func (j *judgement) successGround() ground {
 		return signalGround(admitted)
 	case j.Status == 0:
 		return ground{code: "no_refusal", certainty: Guess}
+	case j.reading.Doubt == "body":
+		return ground{code: "odd_text", certainty: Guess, quote: j.reading.Verdict.Unread, number: float64(j.Status)}
 	case j.reading.Doubt != "":
 		return ground{code: "odd_code", certainty: Guess, source: j.reading.Doubt, number: float64(j.Status)}
 	}
@@ -45,6 +47,9 @@ func (j *judgement) statusGround(code string, certainty Certainty) ground {
 func signalGround(s *reader.Signal) ground {
 	if s.Documented {
 		return ground{code: "documented_code", certainty: Inferred, source: s.Source, quote: s.Quote}
+	}
+	if s.Classified {
+		return ground{code: "classified", certainty: Inferred, source: s.Source, quote: s.Quote}
 	}
 	if s.Loose {
 		return ground{code: "says", certainty: Inferred, source: s.Source, quote: s.Quote}
@@ -85,7 +90,7 @@ func (j *judgement) findLookalike() bool {
 	}
 	for _, row := range lookalikes {
 		signal := j.reading.Find(row.sign)
-		if signal == nil || row.action == Fix && j.endsByItself(signal) {
+		if signal == nil || row.action == Fix && j.endsByItself(signal) || j.headersOutweigh(signal) {
 			continue
 		}
 		j.remedy = string(row.sign)
@@ -100,6 +105,11 @@ func (j *judgement) findLookalike() bool {
 		}
 	}
 	return false
+}
+
+// headersOutweigh is true when only the classifier reads a message as something else than the limit that the numbers show.
+func (j *judgement) headersOutweigh(signal *reader.Signal) bool {
+	return signal.Classified && !(signal.Firm && signal.Sign == reader.NoCredit) && j.Status != 402 && (j.hasWait() || j.Status == 429 && j.spent(reader.OverTime) != nil)
 }
 
 // endsByItself is true of a cap on spending that names its end, and of a challenge that stands in for a timed limit.
@@ -120,12 +130,18 @@ func (j *judgement) endsByItself(signal *reader.Signal) bool {
 	return renews || hint != nil && (hint.In > reader.Hour || !hint.At.IsZero())
 }
 
-func (j *judgement) limitSignal() *reader.Signal {
-	return j.reading.Find(reader.Limited, reader.Code429, reader.QuotaSpent, reader.Banned, reader.TooManyOpen, reader.TooManyIPs,
-		reader.SharedSubnet, reader.NoAllowance)
+var limitSigns = []reader.Sign{
+	reader.Limited, reader.Code429, reader.QuotaSpent, reader.Banned, reader.TooManyOpen, reader.TooManyIPs, reader.SharedSubnet,
+	reader.NoAllowance,
 }
 
+func (j *judgement) limitSignal() *reader.Signal { return j.reading.Find(limitSigns...) }
+
 func (j *judgement) isLimited() bool {
+	if j.Status == 402 && !j.hasWait() && j.reading.Period() == nil && j.reading.Find(reader.QuotaSpent) == nil {
+		// Limit headers ride on every response, and some APIs call every refusal a rate limit.
+		return false
+	}
 	if j.Status == 429 || j.Status == 420 || j.Status == 509 || j.Status > 0 && j.Status == j.reading.Provider.Status ||
 		j.limitSignal() != nil || j.reading.Find(reader.NoCredit) != nil {
 		return true
@@ -144,7 +160,9 @@ func (j *judgement) isLimited() bool {
 	case 401:
 		// Login forms refuse a throttled attempt with the status of a wrong password, and say when to come back.
 		return j.hasWait() && j.hint(reader.Sentence) != nil
-	case 402, 503:
+	case 402:
+		return isSpent && j.hasWait()
+	case 503:
 		return isSpent
 	case 400:
 		return isSpent && j.hasWait() || j.reading.Find(reader.UsedUp) != nil

@@ -154,12 +154,18 @@ func (j *judgement) summary() message.Message {
 	if j.Cause == None && j.reading.Doubt != "" {
 		return say("cause.unclear")
 	}
+	if j.Alternative != "" {
+		return say("cause.or."+string(j.Alternative), "cause", say("cause."+string(j.Cause)))
+	}
 	return say("cause." + string(j.Cause))
 }
 
 func (j *judgement) advice() message.Message {
 	if j.Cause == None && j.reading.Doubt != "" {
 		return say("action.unclear")
+	}
+	if j.Action == Backoff && j.readFirst {
+		return say("action.read_first")
 	}
 	return say("action."+string(j.Action), "after", roundUp(j.After))
 }
@@ -177,6 +183,9 @@ func (j *judgement) advise() message.Message {
 
 func (j *judgement) evidence() []Evidence {
 	evidence := []Evidence{j.explainGround("cause", j.why)}
+	if j.rival.code != "" {
+		evidence = append(evidence, j.explainGround("cause", j.rival))
+	}
 	if j.when.code != "" {
 		evidence = append(evidence, j.explainGround("time", j.when))
 	}
@@ -192,7 +201,7 @@ func (j *judgement) explainGround(about string, g ground) Evidence {
 		form = say("form." + string(g.form))
 	}
 	text := say("evidence."+g.code, "source", source, "quote", quote(g.quote), "number", g.number, "form", form, "budget",
-		nameBudget(g.budget), "provider", j.reading.Provider.Name)
+		nameBudget(g.budget), "provider", j.reading.Provider.Name, "words", j.decidingWords(g))
 	return Evidence{about, g.certainty, text}
 }
 

@@ -53,6 +53,8 @@ type Facts struct {
 	Status int    `json:"status,omitempty"`
 	Cause  Cause  `json:"cause"`
 	Action Action `json:"action"`
+	// Alternative is a second reading that the message allows, and that no wait would cure. Certainty is then Guess.
+	Alternative Cause `json:"alternative,omitempty"`
 	// Permanent marks a refusal that no wait lifts: an empty balance, a limit of 0, a request above its limit, full storage.
 	// Other errors whose Action is Fix, such as a 401 or a 404, are not refusals. A guess is never permanent.
 	Permanent bool `json:"permanent,omitempty"`
@@ -86,6 +88,9 @@ type judgement struct {
 	reading  reader.Reading
 	// why and when are the grounds for the cause and for the time.
 	why, when ground
+	// rival is the ground for Alternative, or for doubting the cause. readFirst says that a person should read the message.
+	rival     ground
+	readFirst bool
 	// blamed is the budget that refused, if the response states it.
 	blamed *reader.Allowance
 	// period is the length of the limit that refused, or 0 if unknown.
@@ -120,6 +125,7 @@ func judge(r *response.Response) *judgement {
 	j.Cached = r.FromCache || j.reading.Age > 0
 	j.findCause()
 	j.findTime()
+	j.findDoubt()
 	j.Certainty = weaker(j.why.certainty, j.when.certainty)
 	j.Permanent = j.Action == Fix && j.Certainty != Guess && j.isBeyondWaiting()
 	j.findFaults()

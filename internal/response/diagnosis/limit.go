@@ -58,7 +58,7 @@ func (j *judgement) findLimit() {
 // findUnpassable recognises a request that its limit will never admit.
 func (j *judgement) findUnpassable() bool {
 	why, found := ground{}, false
-	if signal := j.reading.Find(reader.TooLarge, reader.NoAllowance); signal != nil {
+	if signal := j.reading.Find(reader.TooLarge, reader.NoAllowance); signal != nil && !j.headersOutweigh(signal) {
 		why, found, j.remedy = signalGround(signal), true, string(signal.Sign)
 	}
 	zeroMeans := j.reading.Provider.ZeroLimit
@@ -93,7 +93,7 @@ func (j *judgement) findUntimedLimit() bool {
 	for _, row := range untimedSigns {
 		// "Too many requests, the server is busy" beside a spent budget is still that budget.
 		if signal := j.reading.Find(row.sign); signal != nil && (timed == nil || signal.IsCode || row.cause != Overload) &&
-			!j.namesOtherLimit(signal) {
+			!j.namesOtherLimit(signal) && (timed == nil || !signal.Classified) {
 			if j.blamed = j.spent(reader.Kind(row.cause)); row.cause == Overload {
 				j.blamed = timed
 			}

@@ -87,11 +87,19 @@ func (j *judgement) findTime() {
 	if j.usesClock && !j.reading.HasDate && j.response.ClockAssumed || j.Cached && j.Action == Wait {
 		j.when.certainty = weaker(j.when.certainty, Inferred)
 	}
+	if j.reading.CutOff && j.Cause != None && !j.waitsByHeader() {
+		j.why.certainty = weaker(j.why.certainty, Inferred)
+	}
 	if b := j.blamed; b != nil {
 		j.FullIn = b.ResetIn
 	} else if b = j.tightest(); b != nil && j.Action == Nothing {
 		j.FullIn = b.ResetIn
 	}
+}
+
+func (j *judgement) waitsByHeader() bool {
+	_, isHeader := j.response.Header(j.when.source)
+	return j.Action == Wait && isHeader
 }
 
 func (j *judgement) waitFor(t reader.Time, when ground) bool {
@@ -122,7 +130,9 @@ func (j *judgement) findStatedWait() bool {
 		return false
 	case hint.Rank == reader.Sentence:
 		when.code, when.quote = "sentence_wait", hint.Value
-		if hint.Incidental || hint.Unsure {
+		if hint.MayBeThousands {
+			when.certainty = Guess
+		} else if hint.Incidental || hint.Unsure {
 			when.certainty = Inferred
 		}
 	case hint.Rescaled:

@@ -34,11 +34,12 @@ const maxForeign = 800
 func splitClauses(text string) (clauses []clause) {
 	start, left := 0, maxForeign
 	for at, r := range text + "\n" {
-		if !endsClause(text, at, r) {
+		// A client's English label often stands before the server's own words.
+		if !endsClause(text, at, r) && !(r == ':' && strings.HasPrefix(text[at:], ": ") && isEnglish(text[start:at])) {
 			continue
 		}
 		if written := text[start:min(at, start+left)]; !isEnglish(written) {
-			clauses = append(clauses, newClause(written))
+			clauses = append(clauses, newClause(written, foreign()))
 			left -= len(written)
 		}
 		start = at + utf8.RuneLen(r)
@@ -78,7 +79,7 @@ func isEnglish(text string) bool {
 	return !strings.ContainsFunc(text, isLetter)
 }
 
-func newClause(written string) clause {
+func newClause(written string, dictionaries ...dictionary) clause {
 	c := clause{written: written}
 	c.text, c.origins = foldWithOrigins(written)
 	digitsEnd := 0
@@ -88,7 +89,9 @@ func newClause(written string) clause {
 		case r >= '0' && r <= '9':
 			digitsEnd = c.addDigits(at)
 		case isLetter(r):
-			c.addWordsAt(at)
+			for _, words := range dictionaries {
+				c.addWordsAt(at, words)
+			}
 		}
 	}
 	return c
@@ -105,9 +108,9 @@ func (c *clause) addDigits(start int) (end int) {
 	return end
 }
 
-func (c *clause) addWordsAt(start int) {
+func (c *clause) addWordsAt(start int, words dictionary) {
 	startsWord := c.isEdge(start)
-	eachPrefix(c.text[start:], func(e *entry) {
+	words.eachPrefix(c.text[start:], func(e *entry) {
 		end := start + len(e.text)
 		for e.openEnd && !c.isEdge(end) {
 			end++

@@ -55,12 +55,7 @@ type reading struct {
 	evidence map[string]int
 }
 
-// Read finds what a message says in any language but English.
-func Read(text string) Meaning {
-	clauses := splitClauses(text)
-	if len(clauses) == 0 {
-		return Meaning{}
-	}
+func newReading(clauses []clause) reading {
 	r := reading{cues: map[string]kind{}, evidence: map[string]int{}}
 	for _, c := range clauses {
 		for _, m := range c.matches {
@@ -71,6 +66,31 @@ func Read(text string) Meaning {
 			}
 		}
 	}
+	return r
+}
+
+// Senses names the kinds of word that a message has in any language but English: "many", "calls", "money" and so on.
+func Senses(text string) (names []string) {
+	clauses := splitClauses(text)
+	r, found := newReading(clauses), kind(0)
+	for i := range clauses {
+		found |= r.likelyKinds(&clauses[i])
+	}
+	for name := range strings.FieldsSeq("many often calls again limit spent size quota money unpaid parallel busy") {
+		if found.has(kinds[name]) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Read finds what a message says in any language but English.
+func Read(text string) Meaning {
+	clauses := splitClauses(text)
+	if len(clauses) == 0 {
+		return Meaning{}
+	}
+	r := newReading(clauses)
 	for i := range clauses {
 		r.readTimes(&clauses[i])
 	}

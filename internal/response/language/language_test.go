@@ -59,7 +59,7 @@ func TestTopicsAndPeriods(t *testing.T) {
 
 func TestEveryLanguageOfARefusalCanAskForAWait(t *testing.T) {
 	found := map[string]kind{}
-	for _, e := range dictionary() {
+	for _, e := range foreign() {
 		found[e.language] |= e.kind
 	}
 	for language, kinds := range found {

@@ -119,18 +119,27 @@ func entryOf(label string) entry {
 
 func asWritten(word string) string { return word }
 
-// dictionary holds every language but English, in the order of its spellings. It is built when a text first needs it.
-var dictionary = sync.OnceValue(func() []entry {
-	entries := append(parseTable(cldrTable, asWritten), parseTable(wordsTable, Fold)...)
-	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.language == "en" })
+// dictionary is entries in the order of their spellings.
+type dictionary []entry
+
+func newDictionary(entries []entry) dictionary {
 	sorting.Sort(entries, func(a, b entry) int { return strings.Compare(a.text, b.text) })
 	return entries
+}
+
+var foreignEntries = sync.OnceValue(func() dictionary {
+	entries := append(parseTable(cldrTable, asWritten), parseTable(wordsTable, Fold)...)
+	return newDictionary(slices.DeleteFunc(entries, func(e entry) bool { return e.language == "en" }))
 })
 
-// eachPrefix calls found with every entry that a text starts with, shortest first.
-func eachPrefix(text string, found func(*entry)) {
+// foreign holds every language but English. It is built when a text first needs it.
+func foreign() dictionary {
 	requireTables()
-	candidates := dictionary()
+	return foreignEntries()
+}
+
+// eachPrefix calls found with every entry that a text starts with, shortest first.
+func (candidates dictionary) eachPrefix(text string, found func(*entry)) {
 	for i := 0; i < len(text) && len(candidates) > 0; i++ {
 		// All candidates share the text's first i bytes, and are longer.
 		candidates = candidates[sort.Search(len(candidates), func(j int) bool { return candidates[j].text[i] >= text[i] }):]
@@ -140,23 +149,4 @@ func eachPrefix(text string, found func(*entry)) {
 			candidates = candidates[1:]
 		}
 	}
-}
-
-// englishNumbers are not read from the tables, so that an English text needs no download.
-var englishNumbers = sync.OnceValue(func() map[string]float64 {
-	numbers := map[string]float64{}
-	for i, word := range strings.Fields("one two three four five six seven eight nine ten " +
-		"eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen") {
-		numbers[word] = float64(i + 1)
-	}
-	for i, word := range strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety") {
-		numbers[word] = float64(20 + 10*i)
-	}
-	return numbers
-})
-
-// EnglishNumber reads one word in lower case, from "one" to "ninety".
-func EnglishNumber(word string) (value float64, known bool) {
-	value, known = englishNumbers()[word]
-	return value, known
 }

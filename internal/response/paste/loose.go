@@ -130,7 +130,8 @@ func isPlausible(name, value string) bool {
 	case "ratelimit", "rate-limit", "rate-limited", "rate-limits", "rate-limiting":
 		return strings.Contains(value, "=") || strings.Trim(value, "0123456789") == ""
 	}
-	return true
+	// "API-Error 429: ..." is a client's label for a status.
+	return strings.HasPrefix(strings.ToLower(name), "x") || !strings.HasSuffix(strings.ToLower(name), "error") || statusCode(value[:min(len(value), 3)]) == 0
 }
 
 func withoutStackFrames(text string) string {

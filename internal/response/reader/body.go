@@ -16,7 +16,10 @@ func (p *parser) readBody() {
 	case body == "":
 		return
 	case !succeeded:
-		body = body[:min(len(body), MaxBody)]
+		body = unwrapped(body[:min(len(body), MaxBody)])
+		if p.CutOff = isCutOff(body); p.CutOff {
+			body = withoutLastNumber(body)
+		}
 	case p.readGRPCTrailers(body):
 		return
 	case len(body) > 4096 && !mayHoldLimit(body):
@@ -42,12 +45,23 @@ func (p *parser) readBody() {
 	switch {
 	case envelope.failure != "":
 		p.Failure, p.Partial = envelope.failure, envelope.partial
+	case envelope.isText:
+		p.doubtText()
 	case p.Find(Limited, Code429, QuotaSpent) != nil:
 		p.Failure = "body"
 	case envelope.oddCode != "" && p.Find(Banned, TooManyOpen, NoCredit, Overloaded, NoAllowance, MetLimit) != nil:
 		p.Failure = envelope.oddCode
-	default:
+	case envelope.oddCode != "":
 		p.Doubt = envelope.oddCode
+	default:
+		p.doubtText()
+	}
+}
+
+// doubtText withholds the all-clear from a success whose only words read like a refusal. They may be content, so they decide nothing.
+func (p *parser) doubtText() {
+	if s := p.Find(Limited, QuotaSpent, Banned, TooManyOpen, NoCredit, Overloaded, NoAllowance, MetLimit, Challenge); s != nil {
+		p.Doubt, p.Verdict.Unread = "body", s.Quote
 	}
 }
 
@@ -136,6 +150,7 @@ func (p *parser) readError(pairs []scan.Pair, prose string) {
 		p.readText(line, false)
 		p.HasMessage = p.HasMessage || strings.Trim(line, " ,") != ""
 	}
+	p.classify()
 	p.readNumbers(pairs, true)
 }
 

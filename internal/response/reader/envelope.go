@@ -13,6 +13,8 @@ type envelope struct {
 	failure string
 	// suspect bodies declare nothing, but hold only a notice. They are errors if the notice is a refusal.
 	suspect bool
+	// isText is true of a sentence or a page of few words, which may be a notice or content.
+	isText bool
 	// oddCode names the field in which a suspect body gives a code that is not one of success.
 	oddCode string
 	partial bool
@@ -36,7 +38,8 @@ func inspectEnvelope(body string, pairs []scan.Pair, prose string) (e envelope) 
 	}
 	isStream := strings.HasPrefix(body, "data:") || strings.HasPrefix(body, "event:") || body[0] == ':'
 	if body[0] != '{' && body[0] != '<' && !isStream {
-		return e
+		isText := body[0] != '[' && len(body) <= maxNotice
+		return envelope{suspect: isText, isText: isText, prose: body}
 	}
 	e.suspect = body[0] == '{'
 	isRecord, isCall := false, isStream
@@ -70,11 +73,25 @@ func inspectEnvelope(body string, pairs []scan.Pair, prose string) (e envelope) 
 		isRecord = isRecord || isOuter && scan.Among(root, "id title")
 		isCall = isCall || root == "jsonrpc" || root == "error" && scan.Among(pair.Key, "code") && pair.Value == "429"
 	}
+	if body[0] == '<' && e.failure == "" {
+		return envelope{suspect: true, isText: true, prose: wordsOfPage(pairs)}
+	}
 	if isRecord && !isCall {
 		// A record with an error of its own, such as a failed job, was delivered as asked.
 		return envelope{}
 	}
 	return e
+}
+
+// maxNotice is the most text that a body which only refuses is expected to have.
+const maxNotice = 300
+
+// wordsOfPage returns the words of a page that has few. A longer page is content, whatever its title.
+func wordsOfPage(pairs []scan.Pair) string {
+	if text := strings.Join(valuesOf(pairs), "\n"); len(text) <= maxNotice {
+		return text
+	}
+	return ""
 }
 
 // isNoticeKey also knows a code or a message by a stem, as in "resMsg" and "codigoRetorno".
@@ -90,5 +107,5 @@ func isNoticeKey(key string) bool {
 
 // covers reports whether a pair belongs to the envelope and not to the content.
 func (e envelope) covers(pair scan.Pair) bool {
-	return !scan.Among(pair.Root, contentKeys) && (e.failure != "" || pair.Depth <= 4)
+	return !e.isText && !scan.Among(pair.Root, contentKeys) && (e.failure != "" || pair.Depth <= 4)
 }

@@ -201,12 +201,12 @@ func (p *parser) readTimes(f *Field, s slot) {
 	}
 }
 
-// setReset keeps a delay in preference to a moment, because a delay needs no clock.
+// setReset keeps a delay in preference to a moment, because a delay needs no clock, unless the delay is only the moment rounded.
 func (b *Allowance) setReset(t Time, source string) {
 	if b.ResetAt.IsZero() {
 		b.ResetAt = t.At
 	}
-	if t.Form != "" && (b.Reset.Form == "" || !b.Reset.At.IsZero() && t.At.IsZero()) {
+	if t.Form != "" && (b.Reset.Form == "" || !b.Reset.At.IsZero() && t.At.IsZero() && !b.Reset.refines(t) || t.refines(b.Reset)) {
 		b.Reset, b.ResetSource = t, source
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"ratescope/internal/model/zone"
 	"ratescope/internal/response/scan"
 )
 
@@ -58,7 +59,7 @@ func scanMoment(text string, clock time.Time) (moment Time, rest string, ok bool
 	return momentAt(at.Add(-time.Duration(offset)*time.Minute), form, s.resolution, clock), s.rest, true
 }
 
-// scanTimeOfDay reads "midnight UTC", "4pm (UTC)" or "00:00 PST" as the next such moment. The zone is required.
+// scanTimeOfDay reads "midnight UTC", "4pm (Asia/Seoul)" or "00:00 PST" as the next such moment. The zone is required.
 func scanTimeOfDay(text string, clock time.Time) (moment Time, rest string, ok bool) {
 	s := dateScanner{rest: text, resolution: minute}
 	if _, isMidnight := s.word("midnight"); !isMidnight && !s.clockTime() && !(s.integer("", 1, 2, &s.hour) && s.halfOfDay()) {
@@ -66,6 +67,12 @@ func scanTimeOfDay(text string, clock time.Time) (moment Time, rest string, ok b
 	}
 	s.rest = strings.TrimLeft(s.rest, " (")
 	offset, zoned, known := s.zone()
+	if name, after, _ := strings.Cut(s.rest, ")"); !zoned && strings.Contains(name, "/") {
+		if place, found := zone.Load(name); found {
+			_, seconds := clock.In(place).Zone()
+			offset, zoned, s.rest = seconds/60, true, after
+		}
+	}
 	at := clock.Truncate(24 * time.Hour).Add(time.Duration((s.hour*60+s.minute-offset)*60+s.second-Day) * time.Second)
 	for !at.After(clock) {
 		at = at.Add(24 * time.Hour)
@@ -182,9 +189,9 @@ var zoneNames = []struct {
 
 // zone reads an offset in minutes. An abbreviation that several zones share is not known, and spoils the date.
 func (s *dateScanner) zone() (offset int, zoned, known bool) {
-	for _, zone := range zoneNames {
-		if _, found := s.word(zone.names); found {
-			offset, zoned = zone.minutes, true
+	for _, row := range zoneNames {
+		if _, found := s.word(row.names); found {
+			offset, zoned = row.minutes, true
 			break
 		}
 	}

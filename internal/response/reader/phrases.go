@@ -7,13 +7,10 @@ type phrase struct {
 	any  string
 	// topic phrases need a word of refusal in the text, or a 429: "rate limit rule not found" refuses nothing.
 	topic bool
-	// loose phrases only suggest their sign.
-	loose bool
-	// near holds words of which one must stand within a few of the phrase, and unless words of which none may.
-	near, unless string
 }
 
-// The first of the phrases that a text holds gives its sign. Other languages are in the package language.
+// phrases are the standard terms, which make a reading stated. The first that a text holds gives its sign.
+// A new wording belongs in the classifier's messages, not here. Other languages are in the package language.
 var phrases = []phrase{
 	{sign: Challenge, any: "security checkpoint|just a moment|captcha|checking your browser|verify you are human|attention required|" +
 		"enable java script and cookies|are you a robot"},
@@ -24,28 +21,20 @@ var phrases = []phrase{
 	{sign: Locked, any: "lock timeout|another operation|concurrent modification|optimistic concurrency|concurrency conflict|" +
 		"concurrent update*|resource is locked|object is locked|too much contention"},
 
-	{sign: NoCredit, any: "insufficient quota|credit balance|spend limit|spending limit|spending cap|organization usage limit|" +
+	{sign: NoCredit, any: "insufficient quota|insufficient credit*|insufficient balance|insufficient funds|credit balance|spend limit|spending limit|spending cap|organization usage limit|" +
 		"billing error|billing hard limit|billing not active|billing disabled|payment required|out of credit*|no credit*|" +
 		"credits balance|more credits|available credits|subscription has expired|trial has expired|past due|please recharge|" +
 		"insufficient user quota|arrearage|in arrears|overdue balance|account overdue"},
-	{sign: NoCredit, any: "credit|credits|balance|funds|wallet|prepayment", near: spentWords + " low negative zero enough",
-		unless: paceWords},
-	{sign: NoCredit, any: "billing limit|billing cap|billing quota|billing threshold|cost limit|budget|spend|spending", near: spentWords,
-		unless: paceWords + " token tokens time complexity"},
-	{sign: NoCredit, any: "payment|payments|invoice|invoices|billing|subscription|trial|card", unless: "limit limits add",
-		near: "failed declined overdue unpaid expired lapsed inactive suspended ended delinquent arrears outstanding disabled"},
 
-	{sign: StorageFull, any: "no space left|insufficient storage|out of disk|flood stage"},
+	{sign: StorageFull, any: "no space left|insufficient storage|out of disk|disk usage|disk full|flood stage"},
 	{sign: AccountFull, any: "storage quota*|disk quota*|storage limit*|over storage|account limit exceeded"},
-	{sign: StorageFull, any: "disk|disks|storage|filesystem", near: "full watermark space usage", unless: paceWords},
 	{sign: TooManyIPs, any: "too many ips|too many ip address*|too many address*|too many different ip*|ip slot*|too many distinct ip*"},
 	{sign: SharedSubnet, topic: true, any: "subnet|network quota"},
 	{sign: TooManyOpen, topic: true, any: "concurrent|concurrency|concurrently|simultaneous*|in flight|inflight|parallel request*|" +
 		"in parallel|open connections|too many connections|connection limit"},
 	{sign: Overloaded, any: "overload*|capacity exhausted|reduced capacity|over capacity|at capacity|no capacity|capacity exceeded|busy|" +
 		"rejected execution|queue is full|queue full|high demand|high load|heavy load|high traffic|load shed*|circuit breaking"},
-	{sign: Banned, any: "ip banned|banned until|auto banned|abnormal usage"},
-	{sign: Banned, any: "banned|blocked|locked|lockout|ban|block", near: "temporarily temporary"},
+	{sign: Banned, any: "ip banned|banned until|temporarily banned|temporarily blocked|temporarily locked|auto banned|abnormal usage"},
 
 	// The draft's problem type says "quota" of any policy, and Google's stock message says it of any limit.
 	{sign: Limited, any: "problem types quota exceeded|check quota"},
@@ -56,15 +45,11 @@ var phrases = []phrase{
 		"flood wait|flood control|over query limit|over qps|over rate|spike arrest|enhance your calm|abuse detection|" +
 		"throughput exceeded|limit exceeded exception|bandwidth limit exceeded|request rate is large|request rate too large|" +
 		"error 1015|code 1015|cooldown|cool down|before requesting|before sending another|can only request"},
-	{sign: Limited, any: "flood|flooding", near: "blocked detected protection anti limit"},
-	{sign: Limited, any: "too many|excessive", near: "requests attempts tries calls times logins retries hits"},
 	{sign: Limited, topic: true, any: "rate limit*|ratelimit*"},
 	{sign: QuotaSpent, topic: true, any: "quota*|usage cap|usage limit*|free usage|usage is over|usage exceeded|allowance|allocation|" +
 		"plan limit*|call volume"},
 	{sign: Limited, topic: true, any: "request limit*|requests limit*|call limit*|calls limit*|api limit*|query limit*|request rate|" +
 		"request weight|frequency|freq|throttle|burst|requests per|calls per|number of requests|number of calls|number of api"},
-	{sign: Limited, loose: true, any: "requests|calls|queries|login attempts|qps|tps|rps|rpm", near: "exceeded exceeds exhausted",
-		unless: "batch batched size"},
 
 	{sign: Unauthorised, any: "unauthorized|unauthorised|unauthenticated|invalid auth*|not authed|invalid api key|invalid key|" +
 		"invalid token|api key not valid|key invalid|incorrect api key|bad credentials|invalid credentials|token expired|" +
@@ -73,13 +58,7 @@ var phrases = []phrase{
 	{sign: Transient, any: "internal error|internal server error|timed out|timeout|temporarily|again later|retry later|try later"},
 }
 
-// nearness is how many words may lie between a phrase and the word that completes it.
-const nearness = 4
-
 const (
-	spentWords = "exceeded exceeds reached hit exhausted depleted insufficient used spent"
-	// paceWords show that a budget or a balance is one of requests.
-	paceWords = "rate request requests retry retries"
 	// refusalWords say that a limit was met, not merely mentioned.
 	refusalWords = "exceeds exceeded exceeding reached reach hit hitting exhausted limited spent surpassed violation violated depleted " +
 		"triggered"

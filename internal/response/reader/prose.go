@@ -3,6 +3,7 @@ package reader
 import (
 	"net/url"
 	"strings"
+	"unicode"
 
 	"ratescope/internal/response/language"
 	"ratescope/internal/response/scan"
@@ -10,6 +11,9 @@ import (
 
 // maxText is how much of one code, message or line is read.
 const maxText = 2000
+
+// namingKeys hold the name of something else, such as a parameter that is called rate_limit.
+const namingKeys = "field name key property"
 
 // readText finds a sign, a period, a wait and counts in one code or message.
 func (p *parser) readText(text string, isCode bool) {
@@ -19,12 +23,13 @@ func (p *parser) readText(text string, isCode bool) {
 		return
 	}
 	w := wordingOf(p.Provider.withoutBoilerplate(text), isCode)
+	onlyDescribes := w.onlyDescribes && p.response.Status/100 == 2
 	signal, documented := p.Provider.signalFor(w.joined, isCode)
 	switch {
 	case documented:
-	case p.response.Status == 429 || w.isBare && !scan.Among(p.source, "field name key property"):
+	case p.response.Status == 429 || w.isBare && !scan.Among(p.source, namingKeys):
 		signal.Sign = w.sign
-	case w.onlyDescribes && p.response.Status/100 == 2:
+	case onlyDescribes:
 	default:
 		signal.Sign, signal.Loose = w.refusal, w.isLoose
 	}
@@ -34,7 +39,10 @@ func (p *parser) readText(text string, isCode bool) {
 	if signal.Sign == "" && signal.Period > 0 {
 		signal.Sign = NamesPeriod
 	}
-	signal.IsCode = isCode
+	signal.IsCode, signal.fromPhrase = isCode, !documented
+	if len(p.passages) < maxSignals && !scan.Among(p.source, namingKeys) && !onlyDescribes && strings.ContainsFunc(text, unicode.IsLetter) {
+		p.passages = append(p.passages, passage{w, p.source, p.Provider.withoutBoilerplate(text)})
+	}
 	if signal.Sign != "" {
 		p.signal(signal, text)
 	}
@@ -43,13 +51,18 @@ func (p *parser) readText(text string, isCode bool) {
 	}
 	if !p.readWait(text, w.words) && w.wait.Seconds > 0 && w.wait.Seconds <= longestDelay {
 		p.value = w.wait.Written
-		p.sentenceHint(Time{In: w.wait.Seconds, Form: Duration, Resolution: w.wait.Step}, !w.wait.Asked, w.wait.Unsure)
+		wait := Time{In: w.wait.Seconds, Form: Duration, Resolution: w.wait.Step}
+		p.sentenceHint(Hint{Time: wait, Incidental: !w.wait.Asked, Unsure: w.wait.Unsure})
 	}
 	p.readStatedCounts(text, w.words, signal.Period)
+	p.amounts = append(p.amounts, w.amounts...)
 }
 
-// withoutEscapes decodes a form-encoded message and HTML's character references, whose digits are no numbers.
+// withoutEscapes decodes a message that holds a page, a form's encoding or HTML's character references, whose digits are no numbers.
 func withoutEscapes(text string) string {
+	if strings.Contains(text, "</") {
+		text = strings.Join(valuesOf(scan.Markup(text)), ". ")
+	}
 	if !strings.Contains(text, "%") && !strings.Contains(text, "&") {
 		return text
 	}
@@ -60,6 +73,13 @@ func withoutEscapes(text string) string {
 		}
 	}
 	return scan.Entities(strings.Join(fields, " "))
+}
+
+func valuesOf(pairs []scan.Pair) (values []string) {
+	for _, pair := range pairs {
+		values = append(values, pair.Value)
+	}
+	return values
 }
 
 // countedNouns are what a rate counts.

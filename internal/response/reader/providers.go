@@ -111,7 +111,7 @@ var Providers = []Provider{
 		Windows: []DocumentedWindow{{"default", minute}}, Zone: "Asia/Shanghai",
 	},
 	{
-		Name: "tiered-api", Preset: true, BodyMarks: []string{`"RATE_LIMITED"`, "'RATE_LIMITED'"}, EpochHeader: "ratelimit-reset",
+		Name: "tiered-api", Preset: true, BodyMarks: []string{`"RATE_LIMITED"`, `"RATE_LIMITED\"`, "'RATE_LIMITED'"}, EpochHeader: "ratelimit-reset",
 		Unexplained: TooManyOpen,
 	},
 }

@@ -2,6 +2,7 @@
 //
 // General rules do nearly all of the work: names.go splits a name, times.go knows a time by its shape and size, and
 // wording.go, prose.go and sentences.go find codes and waits in a body, with the package language for all but English.
+// verdict.go asks the package classifier what a message is about.
 // providers.go holds only what no rule could know.
 package reader
 
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"ratescope/internal/response"
+	"ratescope/internal/response/language"
 )
 
 // Reading is what a response says about limits.
@@ -30,8 +32,12 @@ type Reading struct {
 	Failure string
 	// Doubt names a field that may mark a successful status as an error, in words that could not be read.
 	Doubt string
+	// Verdict is empty for a response with no error message.
+	Verdict Verdict
 	// HasMessage says that an error's body has words, whether or not they were understood.
 	HasMessage bool
+	// CutOff says that the end of an error's body is missing.
+	CutOff bool
 	// Partial says that the body holds results as well as errors.
 	Partial bool
 }
@@ -57,8 +63,9 @@ type Hint struct {
 	Source, Value string
 	// Incidental times stand in a sentence that does not speak of retrying, and count only if a limit refused.
 	Incidental bool
-	// Unsure says that the number has two readings, as "3.600" does.
-	Unsure bool
+	// Unsure says that the time has more than one reading, as a number with no unit or a date with no zone has.
+	// MayBeThousands is true of "3.600 seconds" in English, which is read as decimals and would then be far too short.
+	Unsure, MayBeThousands bool
 	// Rescaled says that the unit is not the one that the name promises.
 	Rescaled bool
 }
@@ -100,6 +107,9 @@ const (
 type parser struct {
 	Reading
 	response *response.Response
+	// passages wait here to be classified together, and amounts until the budgets of the headers are known.
+	passages []passage
+	amounts  []language.Amount
 	// policies wait here until the budgets that they describe are known.
 	policies []Allowance
 	// source is the header or field being read, and sourceBit stands for it in Budget.sources.
@@ -131,6 +141,7 @@ func Read(r *response.Response) Reading {
 	p.Fields = make([]Field, 0, min(len(r.Headers), 4))
 	p.readHeaders()
 	p.readBody()
+	p.dropStrayWaits()
 	p.settleBudgets()
 	p.settleUnits()
 	return p.Reading

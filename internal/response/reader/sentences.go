@@ -21,8 +21,14 @@ func (p *parser) readWait(text string, words []string) (found bool) {
 		if cued || scan.IsDigit(rest[0]) {
 			t, written, ok := p.waitAt(rest, previous)
 			if next, _ := cutLetters(strings.TrimPrefix(rest[len(written):], " ")); ok && (cued || scan.Among(next, "remaining left")) {
+				if exact, quote, found := p.exactMoment(text, t); found {
+					t, written = exact, quote
+				}
 				p.value = written
-				p.sentenceHint(t, !hasAny(words, "again retry wait"), hasTwoReadings(written))
+				p.sentenceHint(Hint{
+					Time: t, Incidental: !hasAny(words, "again retry wait"), Unsure: t.Form == Zoneless || t.Form == Seconds,
+					MayBeThousands: hasTwoReadings(written),
+				})
 				return true
 			}
 		}
@@ -30,7 +36,10 @@ func (p *parser) readWait(text string, words []string) (found bool) {
 		if word == "" {
 			_, after, _ = language.CutNumber(rest)
 		}
-		if sinceVerb++; scan.Among(word, waitVerbs) {
+		// "Will retry in 5 s" is the client's own plan.
+		if sinceVerb++; previous == "will" && scan.Among(word, "retry wait try") {
+			sinceVerb = 100
+		} else if scan.Among(word, waitVerbs) && (word != "again" || sinceVerb < 100 || previous != "try") {
 			sinceVerb, verb = 0, word
 		}
 		isPreposition := scan.Among(word, waitPrepositions) && !scan.Among(previous, "requests calls queries times")
@@ -42,15 +51,27 @@ func (p *parser) readWait(text string, words []string) (found bool) {
 	return false
 }
 
+// exactMoment finds a moment in a text for which a duration is the round figure: "in 9 hours (2024-04-23 23:59:59 UTC)".
+func (p *parser) exactMoment(text string, rounded Time) (t Time, written string, found bool) {
+	for at := 0; at < len(text) && rounded.Resolution >= minute; at++ {
+		if scan.IsAlphanumeric(text[at]) && (at == 0 || !scan.IsAlphanumeric(text[at-1])) {
+			if t, written, ok := p.waitAt(text[at:], "at"); ok && t.refines(rounded) {
+				return t, written, true
+			}
+		}
+	}
+	return t, "", false
+}
+
 // hasTwoReadings is true of "3.600 seconds", which a formatter for another country may have written. "1.234s" is a program's.
 func hasTwoReadings(written string) bool {
 	n, rest, _ := language.CutNumber(written)
 	return n.Mark == '.' && (rest == "" || rest[0] == ' ')
 }
 
-func (p *parser) sentenceHint(t Time, incidental, unsure bool) {
-	if len(p.Hints) < maxFields {
-		p.Hints = append(p.Hints, Hint{Time: t, Rank: Sentence, Source: p.source, Value: p.value, Incidental: incidental, Unsure: unsure})
+func (p *parser) sentenceHint(h Hint) {
+	if h.Rank, h.Source, h.Value = Sentence, p.source, p.value; len(p.Hints) < maxFields {
+		p.Hints = append(p.Hints, h)
 	}
 }
 
@@ -58,6 +79,13 @@ func (p *parser) sentenceHint(t Time, incidental, unsure bool) {
 func (p *parser) waitAt(text, preposition string) (t Time, written string, ok bool) {
 	text = text[:min(len(text), 80)]
 	t, rest, ok := scanMoment(text, p.Clock)
+	if least, after, isNumber := cutCount(text); !ok && isNumber {
+		// Of "5-10 minutes" the longer is never early.
+		most, isRange := strings.CutPrefix(strings.TrimLeft(strings.Replace(after, " to ", "-", 1), " "), "-")
+		if count, _, _ := cutCount(strings.TrimPrefix(most, " ")); isRange && count > least {
+			t, rest, ok = scanDuration(strings.TrimPrefix(most, " "))
+		}
+	}
 	// "At 10:00:00" is a time of day, not a length.
 	if !ok && !scan.Among(preposition, "at on until till resets") {
 		t, rest, ok = scanDuration(text)
@@ -82,7 +110,7 @@ func endsNumber(rest string) bool {
 
 // readStatedCounts reads "Limit 30000, Used 29700, Requested 484".
 func (p *parser) readStatedCounts(text string, words []string, period float64) {
-	stated := Allowance{Kind: OverTime, Window: Number{period, period > 0}, object: 1 << 20, anchored: true}
+	stated := Allowance{Kind: OverTime, Window: Number{period, period > 0}, object: sentenceObject, anchored: true}
 	for i := 1; i < len(words); i++ {
 		count, isCount := parseNumber(words[i])
 		switch {

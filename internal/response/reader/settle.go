@@ -17,6 +17,7 @@ func (p *parser) settleBudgets() {
 	}
 	p.dropNonBudgets()
 	p.joinRepeats()
+	p.addAmounts()
 	for i := range p.Budgets {
 		p.finish(i)
 	}

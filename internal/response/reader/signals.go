@@ -53,6 +53,10 @@ type Signal struct {
 	IsCode, Documented bool
 	// Loose signals rest on words that suggest a refusal and do not state one.
 	Loose bool
+	// Classified signals come from the classifier alone, and fromPhrase ones from a listed phrase.
+	Classified, fromPhrase bool
+	// Firm says that the classifier is sure enough to outweigh a stated wait, as a phrase would.
+	Firm bool
 }
 
 const maxSignals = 128

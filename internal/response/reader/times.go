@@ -38,6 +38,12 @@ type Time struct {
 	Resolution float64
 }
 
+// refines reports whether a time is the exact moment for which a duration in minutes or hours is a round figure.
+func (t Time) refines(rounded Time) bool {
+	return !t.At.IsZero() && rounded.At.IsZero() && rounded.Resolution >= minute && t.Resolution < rounded.Resolution &&
+		math.Abs(t.In-rounded.In) <= rounded.Resolution
+}
+
 const (
 	minute = 60
 	Hour   = 60 * minute

@@ -25,6 +25,8 @@ type wording struct {
 	period        float64
 	// wait is set by a message in another language than English.
 	wait language.Wait
+	// amounts are the budgets that a message states.
+	amounts []language.Amount
 }
 
 var codeWordings, messageWordings memo
@@ -38,18 +40,28 @@ func wordingOf(text string, isCode bool) *wording {
 
 func parseWording(text string, isCode bool) *wording {
 	text = withoutLinks(text, isCode)
-	words := scan.Words(language.WithoutGrouping(text))
-	for i := 3; i < len(words); i++ {
-		if scan.Among(words[i], salesWords) {
-			words = words[:i]
-		}
-	}
+	words := scan.Words(language.WithoutGrouping(withoutOffer(text)))
 	w := &wording{words: words, joined: " " + strings.Join(words, " ") + " ", period: periodIn(words, isCode)}
 	w.findEnglishSign(isCode)
 	if !isCode {
 		w.addForeign(language.Read(text))
+		w.amounts = language.Amounts(withoutOffer(text))
+	}
+	if w.period == 0 && len(w.amounts) > 0 {
+		w.period = w.amounts[0].Period
 	}
 	return w
+}
+
+// withoutOffer cuts a message where it starts to describe other plans, whose limits are not the caller's.
+func withoutOffer(text string) string {
+	fields := strings.Fields(text)
+	for i := 3; i < len(fields); i++ {
+		if word, _ := cutLetters(strings.TrimLeft(fields[i], "/(")); scan.Among(word, salesWords) {
+			return strings.Join(fields[:i], " ")
+		}
+	}
+	return text
 }
 
 func (w *wording) findEnglishSign(isCode bool) {
@@ -60,14 +72,14 @@ func (w *wording) findEnglishSign(isCode bool) {
 	for i, needles := range phraseNeedles() {
 		row := &phrases[i]
 		for _, needle := range needles {
-			if !row.isIn(w.joined, needle) {
+			if !strings.Contains(w.joined, needle) {
 				continue
 			}
 			if w.sign == "" {
 				w.sign, w.isBare = row.sign, isCode && len(w.joined) <= len(needle)+2
 			}
 			if refuses || !row.topic {
-				w.refusal, w.isLoose = row.sign, row.loose || row.topic && !states
+				w.refusal, w.isLoose = row.sign, row.topic && !states
 				w.findUnnamedLimit(states, refuses)
 				return
 			}
@@ -92,26 +104,6 @@ func (w *wording) findUnnamedLimit(states, refuses bool) {
 		w.sign, w.refusal, w.isLoose = MetLimit, MetLimit, at > 0 && !scan.Among(w.words[at-1], plainLeads)
 		// In "limit exceeds 100" it is a parameter.
 		w.isLoose = w.isLoose || strings.Contains(w.joined, " limit exceeds ")
-	}
-}
-
-func (row *phrase) isIn(joined, needle string) bool {
-	for from := 0; ; {
-		at := strings.Index(joined[from:], needle)
-		if at < 0 || row.near == "" {
-			return at >= 0
-		}
-		at += from
-		from = at + len(needle) - 1
-		before, after := strings.Fields(joined[max(0, at-100):at]), strings.Fields(joined[from:min(len(joined), from+100)])
-		before, after = before[max(0, len(before)-nearness):], after[:min(len(after), nearness)]
-		if hasAny(before[max(0, len(before)-2):], row.unless) || hasAny(after[:min(len(after), 1)], row.unless) {
-			// After "complexity budget", a plain "budget" is still that one.
-			return false
-		}
-		if hasAny(before, row.near) || hasAny(after, row.near) {
-			return true
-		}
 	}
 }
 

@@ -37,7 +37,7 @@ func Pairs(text string) (pairs []Pair, prose string) {
 
 func (s *pairScanner) scan(text string, nesting int) string {
 	var prose strings.Builder
-	key, floor := "", len(s.open)
+	key, floor, proseEnd := "", len(s.open), 0
 	for at := 0; at < len(text); {
 		c, end := text[at], at+1
 		switch {
@@ -71,7 +71,10 @@ func (s *pairScanner) scan(text string, nesting int) string {
 			}
 			word, width := text[at:end], separator(text[end:])
 			isProse := len(s.open) == 1 || width == 0 && (key == "" || IsLetter(c) && !Among(word, "true false null None True False"))
+			// The word before a colon may also end a sentence, as in "[Rate Limit Exceeded: ...]".
+			isProse = isProse || width > 0 && key == "" && at > 1 && text[at-1] == ' ' && IsLetter(text[at-2]) && at-1 == proseEnd
 			if end += width; isProse {
+				proseEnd = end
 				prose.WriteString(text[at:end])
 			}
 			if width > 0 || key == "" && opensObject(text[end:]) && strings.Contains(word, "_") {

@@ -1,0 +1,58 @@
+package classifier
+
+import (
+	"strings"
+	"sync"
+)
+
+// senses groups English words that mean alike, so that what is learnt of one holds for the others. A * ends a stem.
+// A sense decides nothing by itself: its weights are learnt. Those that language.Senses also names are shared by all languages.
+var senses = map[string]string{
+	"many":   "many much excessiv* lot multiple repeated* consecutive",
+	"often":  "often frequen* freq fast* quickly rapid* throttl* flood* spam* slow* cooldown burst* spike qps tps rps rpm tpm rate ratelimit* toomanyrequests velocity hammer* pace",
+	"calls":  "requests calls attempts tries queries times hits visits lookups searches logins transactions operations traffic req reqs",
+	"again":  "again retry later wait shortly soon reset* renews refill* resume* temporar* moment while replenish*",
+	"limit":  "limit* maximum max cap capped threshold allowed allows permitted ceiling",
+	"spent":  "exceed* reach* exhaust* deplet* hit used consumed spent surpass* over out insufficient enough low empty zero negative left",
+	"size":   "size length long large larger big bigger characters chars bytes kb mb mib payload batch depth complex range context wide",
+	"quota":  "quota* allowance allocation allocated allot* usage entitlement volume",
+	"money":  "$ balance credit credits funds funded wallet money coins prepaid prepayment deposit budget spend spending afford",
+	"unpaid": "unpaid overdue arrear* delinquent owe owed debt recharge topup declined overdrawn",
+	"pay":    "pay paid paying payment* billing bill invoice* card charge* purchas* buy checkout",
+	"plan":   "plan plans subscri* trial licen* membership premium tier contract package",
+	"ended":  "expired ended lapsed inactive cancel* suspended disabled deactivated paused frozen terminated revoked closed",
+	"parallel": "concurren* simultaneous* parallel* flight inflight running pending outstanding overlapping connections sessions " +
+		"threads slots streams",
+	"busy": "busy overload* capacity load demand congest* saturat* swamped overwhelm* queue backpressure shed*",
+	"rights": "permission* privilege* rights scope* role admin* owner* unauthori* authori* authentic* unauthentic* auth credential* " +
+		"forbidden denied signature password login allowlist whitelist*",
+	"held": "storage disk space mailbox projects apps members seats users devices domains instances cores cpus vcpu vcpus buckets " +
+		"rules records tables databases indexes shards repositories webhooks keys tags contacts contact groups channels addresses " +
+		"volumes snapshots functions resources entities workspaces boards collections clusters nodes listeners policies fields " +
+		"series region regional tenancy",
+	"make":  "create* creating add adding delete* remove* store",
+	"human": "captcha recaptcha hcaptcha turnstile robot bot bots human browser javascript js challenge automat* checkpoint",
+	"lock":  "lock locked locking deadlock conflict* contention modified modification progress another lease",
+	"wrong": "invalid malformed missing unknown unsupported incorrect must found exist* parameter* param argument syntax",
+	"broke": "internal timeout timed unavailable maintenance unexpected gateway",
+	"not":   "no not cannot never without",
+}
+
+var senseOfWord = sync.OnceValue(func() map[string]string {
+	table := map[string]string{}
+	for sense, words := range senses {
+		for word := range strings.FieldsSeq(words) {
+			table[word] = sense
+		}
+	}
+	return table
+})
+
+// senseOf returns the sense of a word or else of its longest stem, or "".
+func senseOf(word string) string {
+	sense := senseOfWord()[word]
+	for end := min(len(word), 12); sense == "" && end >= 3; end-- {
+		sense = senseOfWord()[word[:end]+"*"]
+	}
+	return sense
+}

@@ -1,0 +1,79 @@
+package diagnosis
+
+import (
+	"slices"
+	"strings"
+
+	"ratescope/internal/response/classifier"
+	"ratescope/internal/response/reader"
+	"ratescope/internal/response/redact"
+)
+
+// rival is a second reading of a message.
+type rival struct {
+	sign  reader.Sign
+	label classifier.Label
+	cause Cause
+}
+
+// rivals are in the order in which they are preferred.
+var rivals = []rival{
+	{reader.NoCredit, classifier.Billing, Billing},
+	{reader.AccountFull, classifier.Full, Other},
+	{reader.TooLarge, classifier.Large, Other},
+	{reader.Unauthorised, classifier.Auth, Auth},
+}
+
+// findDoubt qualifies the advice to retry a limit when the message may mean something that no wait cures, or was not understood.
+func (j *judgement) findDoubt() {
+	if !j.Cause.IsLimit() || j.Action == Fix {
+		return
+	}
+	verdict, isNamed := &j.reading.Verdict, j.namesItsLimit()
+	for _, row := range rivals {
+		signal := j.reading.Find(row.sign)
+		isOutweighed := signal != nil && (row.cause != Auth && j.headersOutweigh(signal) && !j.endsByItself(signal) && !isNamed ||
+			row.cause == Auth && !isNamed && !j.hasWait())
+		if isOutweighed || verdict.Rival == row.sign && (!isNamed || j.Action == Backoff && j.period == 0) {
+			j.Alternative, j.readFirst, j.remedy = row.cause, true, "or."+string(row.cause)
+			j.rival, j.why.certainty = ground{code: "rival", certainty: Guess, quote: verdict.Quote}, Guess
+			return
+		}
+	}
+	if verdict.Unread == "" || isNamed {
+		return
+	}
+	j.rival = ground{code: "not_understood", quote: verdict.Unread}
+	switch {
+	case j.Status == 403 && !j.hasWait():
+		// The request that took the last of a budget may have been refused for its rights.
+		j.Alternative, j.readFirst, j.remedy, j.why.certainty = Auth, true, "or.auth", Guess
+	case j.Action == Backoff && j.blamed == nil:
+		j.readFirst, j.remedy, j.why.certainty = true, "unread", Guess
+	}
+}
+
+// namesItsLimit reports whether the words of a response speak of a limit, and not only its status and headers.
+func (j *judgement) namesItsLimit() bool {
+	return slices.ContainsFunc(j.reading.Signals, func(s reader.Signal) bool {
+		return s.Documented || slices.Contains(limitSigns, s.Sign) && s.Sign != reader.Code429 && !s.IsStock()
+	})
+}
+
+// maxWords is how many deciding words are shown.
+const maxWords = 5
+
+// decidingWords quotes the words on which the classifier's reading rests. Credentials are masked before the text is split.
+func (j *judgement) decidingWords(g ground) string {
+	label := j.reading.Verdict.Label
+	switch g.code {
+	case "classified":
+	case "rival":
+		at := slices.IndexFunc(rivals, func(row rival) bool { return row.cause == j.Alternative })
+		label = rivals[at].label
+	default:
+		return ""
+	}
+	words := classifier.Trained().DecidingWords(redact.Text(g.quote), label)
+	return strings.Join(words[:min(len(words), maxWords)], ", ")
+}

@@ -1,0 +1,225 @@
+package language
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"ratescope/internal/response/scan"
+)
+
+// Part is which of a budget's numbers an amount is.
+type Part int
+
+const (
+	Size Part = iota
+	Used
+	Left
+)
+
+// Amount is a count over a period, as a sentence in any language states it: "1000 calls/minute", "每分钟最多2次".
+type Amount struct {
+	Part  Part
+	Count float64
+	// Unit is what is counted, if that is tokens, points or the like. It is empty for requests.
+	Unit string
+	// Period is in seconds.
+	Period float64
+}
+
+// Amounts finds the budgets in a message. One grammar serves every language, in two orders:
+//
+//	count [what is counted] period    100 API calls every 15 minutes, 20 żądań na godzinę
+//	period … count                    daily limit of 150, Remaining (req/min): 0, 1分钟内最多请求10次
+//
+// In the second order a word for a limit or for what is counted must stand by the count. Money is no budget.
+func Amounts(text string) (amounts []Amount) {
+	for _, written := range sentences(text[:min(len(text), maxForeign)]) {
+		if !strings.ContainsAny(written, "0123456789") {
+			continue
+		}
+		dictionaries := []dictionary{english()}
+		if !isEnglish(written) {
+			dictionaries = append(dictionaries, foreign())
+		}
+		c := newClause(written, dictionaries...)
+		r := newReading([]clause{c})
+		r.evidence["en"] = max(r.evidence["en"], 1)
+		periods := r.periods(&c)
+		for _, m := range c.matches {
+			if amount, ok := c.amountAt(m, periods); ok {
+				amounts = append(amounts, amount)
+			}
+		}
+	}
+	return amounts
+}
+
+// sentences splits a text at the ends of sentences, and keeps brackets and commas inside them.
+func sentences(text string) (found []string) {
+	start := 0
+	for at, r := range text + "\n" {
+		if strings.ContainsRune("\n;!?。；！？", r) || r == '.' && strings.HasPrefix(text[at+1:], " ") {
+			found, start = append(found, text[start:at]), at+utf8.RuneLen(r)
+		}
+	}
+	return found
+}
+
+// period is a stretch of a clause that names a length of time.
+type period struct {
+	start, end int
+	seconds    float64
+	// recurs is true of "per minute" and "every 2 hours". Otherwise only a count of calls before it makes it a window: "in 1 day".
+	recurs bool
+}
+
+// periods finds the durations of a clause, and the units that stand with no number.
+func (r *reading) periods(c *clause) (found []period) {
+	isOwn := func(m match) bool { return r.evidence[m.language] > 0 }
+	add := func(p period, needsLink bool) {
+		for _, link := range c.matches {
+			if link.kind.has(every|recent) && c.touches(link.end, p.start) && isOwn(link) {
+				p.start, p.recurs = link.start, true
+			} else if link.kind == every && c.touches(p.end, link.start) && Unspaced(c.runeAt(link.start)) {
+				p.end, p.recurs = link.end, true
+			}
+		}
+		if before := strings.TrimSuffix(c.text[:p.start], " "); strings.HasSuffix(before, "/") {
+			p.start, p.recurs = len(before)-1, true
+		}
+		overlaps := slices.ContainsFunc(found, func(other period) bool { return p.start < other.end && other.start < p.end })
+		if (p.recurs || !needsLink) && !overlaps && p.seconds >= 1 {
+			found = append(found, p)
+		}
+	}
+	for _, m := range c.matches {
+		if m.kind == per && r.isPlausible(c, m) {
+			add(period{m.start, m.end, m.value, true}, false)
+		}
+	}
+	for _, d := range r.durations(c) {
+		add(period{d.start, d.end, d.seconds, false}, false)
+	}
+	for _, m := range c.matches {
+		if m.kind.has(unit|unitFirst|this) && r.isPlausible(c, m) {
+			add(period{m.start, m.end, m.value, m.kind == this}, true)
+		}
+	}
+	return found
+}
+
+func (c *clause) runeAt(at int) rune {
+	r, _ := utf8.DecodeRuneInString(c.text[at:])
+	return r
+}
+
+const (
+	currencyWords = "usd eur euro euros dollar dollars cents gbp rmb cny rub pln brl"
+	// unitWords are counted in place of requests.
+	unitWords = "tokens points credits characters bytes units"
+	// windowWords make a window of the duration after a count of anything: "5 subtitles for 24h".
+	windowWords = "in within for over"
+	// labelWords stand before a number that counts nothing.
+	labelWords = "code error status http id line attempt retry tier version v level port"
+)
+
+// amountAt reads the amount whose count is a match.
+func (c *clause) amountAt(m match, periods []period) (a Amount, ok bool) {
+	inPeriod := slices.ContainsFunc(periods, func(p period) bool { return m.start >= p.start && m.start < p.end })
+	if m.kind != number || m.language != "" || inPeriod || !c.isCount(m) {
+		return a, false
+	}
+	a.Count = m.value
+	if m.mark == '.' && isEnglish(c.written) && !strings.HasSuffix(c.text[m.start:m.end], "00") {
+		a.Count /= 1000
+	}
+	if next, _, _ := strings.Cut(strings.TrimPrefix(c.text[m.end:], " ")+" ", " "); c.text[m.end:] != "" {
+		a.Count *= max(1, map[string]float64{"k": 1e3, "m": 1e6, "million": 1e6}[strings.Split(next, "/")[0]])
+	}
+	var chosen *period
+	for i := range periods {
+		p := &periods[i]
+		if p.start >= m.end && c.leadsTo(m, p) && (chosen == nil || chosen.start < m.start || p.start < chosen.start) {
+			chosen = p
+		} else if p.end <= m.start && c.followsFrom(p, m) && (chosen == nil || chosen.start < p.start && chosen.start < m.start) {
+			chosen = p
+		}
+	}
+	if chosen == nil {
+		return a, false
+	}
+	from, to := min(m.start, chosen.start), max(m.end, chosen.end)
+	before, after := strings.Fields(c.text[:from]), strings.Fields(strings.ReplaceAll(c.text[from:], "/", " / "))
+	span := len(strings.Fields(strings.ReplaceAll(c.text[from:to], "/", " / ")))
+	if !strings.HasPrefix(c.text[to:], ",") {
+		span++
+	}
+	around := slices.Concat(before[max(0, len(before)-3):], after[:min(len(after), span)])
+	for _, word := range around {
+		switch word = strings.Trim(word, ".,:"); {
+		case scan.Among(word, unitWords):
+			a.Unit = word
+		case scan.Among(word, "tpm tpd"):
+			a.Unit = "tokens"
+		case scan.Among(word, "remaining left"):
+			a.Part = Left
+		case scan.Among(word, "used consumed made sent requested") && !slices.ContainsFunc(around, isWhole):
+			a.Part = Used
+		}
+	}
+	a.Period = chosen.seconds
+	return a, a.Count > 0 || a.Part == Left
+}
+
+// isWhole is true of the words in "used all 50" and "used your 50" that make the count the whole budget.
+func isWhole(word string) bool { return scan.Among(word, "all your up allowed") }
+
+// isCount is false of money, and of the digits of a name, a date, a share or an error code.
+func (c *clause) isCount(m match) bool {
+	before := strings.TrimSuffix(c.written[:c.origins[m.start]], " ")
+	last, _ := utf8.DecodeLastRuneInString(before)
+	after := c.written[c.origins[m.end-1]:]
+	_, size := utf8.DecodeRuneInString(after)
+	next, _ := utf8.DecodeRuneInString(strings.TrimPrefix(after[size:], " "))
+	words := append([]string{""}, strings.Fields(strings.ReplaceAll(c.text[:m.start], ":", " "))...)
+	following, _, _ := strings.Cut(strings.ReplaceAll(strings.TrimPrefix(c.text[m.end:], " "), "/", " "), " ")
+	isJoined := len(before) == c.origins[m.start] && last < utf8.RuneSelf && (scan.IsLetter(byte(last)) || last == '-' || last == '_' || last == '#')
+	isDate := m.value == 0 && c.text[m.start:m.end] != "0"
+	return !isJoined && !isDate && m.value < 1e9 && m.value != 429 && !strings.ContainsRune("$€£¥￥₽₹", last) && !strings.ContainsRune("$€£₽%元円원-", next) &&
+		!scan.Among(following, currencyWords) && !scan.Among(words[len(words)-1], currencyWords) &&
+		(!scan.Among(words[len(words)-1], labelWords) || c.countsCalls(m))
+}
+
+func (c *clause) countsCalls(count match) bool {
+	return slices.ContainsFunc(c.matches, func(m match) bool { return m.kind == calls && c.touches(count.end, m.start) })
+}
+
+// leadsTo reports whether a period belongs to the count before it. Only a few words may lie between, and no punctuation.
+func (c *clause) leadsTo(count match, p *period) bool {
+	between := c.text[count.end:p.start]
+	words := strings.Fields(between)
+	written := c.written[c.origins[count.end]:c.origins[p.start]]
+	if len(words) > 4 || len(between) > 40 || strings.ContainsAny(between, "0123456789,:") || strings.ContainsAny(written, "()[]") ||
+		c.hasBetween(again|spent|limit, count.end, p.start) {
+		return false
+	}
+	isWindow := len(words) > 1 && scan.Among(words[len(words)-1], windowWords) || c.hasBetween(calls, count.end, p.start)
+	return p.recurs || isWindow
+}
+
+// followsFrom reports whether a count belongs to the period before it.
+func (c *clause) followsFrom(p *period, count match) bool {
+	between := c.text[p.end:count.start]
+	if len(strings.Fields(between)) > 4 || len(between) > 40 || strings.ContainsAny(between, "0123456789,") || c.hasBetween(again, p.end, count.start) {
+		return false
+	}
+	isCalls := c.countsCalls(count)
+	isLabel := strings.TrimSpace(between) == ":" && c.text[p.start] == '/'
+	isLimit := c.hasBetween(limit|quota, p.end, count.start) && (isCalls || !c.hasBetween(spent, p.end, count.start))
+	return isLabel || isLimit && (p.recurs || isCalls) || isCalls && (p.recurs || Unspaced(c.runeAt(p.end)))
+}
+
+func (c *clause) hasBetween(wanted kind, start, end int) bool {
+	return slices.ContainsFunc(c.matches, func(m match) bool { return m.kind.has(wanted) && m.start >= start && m.end <= end })
+}

@@ -1,0 +1,33 @@
+package language
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestAmounts(t *testing.T) {
+	for text, want := range map[string][]Amount{
+		"1000 calls/minute allowed":                               {{Size, 1000, "", 60}},
+		"the limit is 10,000 requests every 24 hours":             {{Size, 10000, "", day}},
+		"The rate limit “1000 calls in 1 day” was reached":        {{Size, 1000, "", day}},
+		"Consumed (req/min): 11, Remaining (req/min): 0":          {{Used, 11, "", 60}, {Left, 0, "", 60}},
+		"5 calls per minute and 500 calls per day":                {{Size, 5, "", 60}, {Size, 500, "", day}},
+		"Maximum 10k tokens/min":                                  {{Size, 10000, "tokens", 60}},
+		"Your daily points limit of 150 has been reached":         {{Size, 150, "points", day}},
+		"You have used all 50 requests today":                     {{Size, 50, "", day}},
+		"Przekroczono limit 20 żądań na godzinę":                  {{Size, 20, "", 3600}},
+		"Límite de 1.000 peticiones cada 15 minutos":              {{Size, 1000, "", 900}},
+		"Не более 3 запросов в секунду":                           {{Size, 3, "", 1}},
+		"1分钟内最多请求10次":                                             {{Size, 10, "", 60}},
+		"1分あたり60回までです":                                            {{Size, 60, "", 60}},
+		"You have spent $20 of your $20 per month":                nil,
+		"Your limit of 5 USD per day was reached":                 nil,
+		"Error 1015: try again in 5 minutes":                      nil,
+		"You have 3 attempts left, please wait for 10 minutes":    nil,
+		"The model gpt-4 is limited per minute, please slow down": nil,
+	} {
+		if got := Amounts(text); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", text, got, want)
+		}
+	}
+}

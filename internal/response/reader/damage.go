@@ -1,0 +1,66 @@
+package reader
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"ratescope/internal/response/scan"
+)
+
+// maxWrapped is wider than any terminal. A longer line with an open quote was cut off, not wrapped.
+const maxWrapped = 250
+
+// unwrapped joins the lines of a sentence that a terminal or an editor broke. "1 hour" may go on with "30 minutes".
+func unwrapped(body string) string {
+	if !strings.Contains(body, "\n") {
+		return body
+	}
+	var joined strings.Builder
+	previous, inQuote := "", false
+	for line := range strings.Lines(body) {
+		line = strings.TrimSpace(line)
+		if previous != "" && line != "" && (inQuote && len(previous) < maxWrapped || goesOn(previous, line)) {
+			joined.WriteByte(' ')
+		} else if inQuote = false; joined.Len() > 0 {
+			joined.WriteByte('\n')
+		}
+		joined.WriteString(line)
+		previous, inQuote = line, inQuote != ((strings.Count(line, `"`)-strings.Count(line, `\"`))%2 == 1)
+	}
+	return joined.String()
+}
+
+// goesOn reports whether a line continues the sentence of the one before it.
+func goesOn(previous, line string) bool {
+	last, _ := utf8.DecodeLastRuneInString(previous)
+	first, _ := utf8.DecodeRuneInString(line)
+	word, _, _ := strings.Cut(line, " ")
+	lastWord := previous[strings.LastIndexByte(previous, ' ')+1:]
+	switch {
+	case scan.Among(lastWord, waitPrepositions+" per every and"), last == ':' && scan.IsDigit(line[0]) && len(word) < 8:
+		return true
+	case !unicode.IsLetter(last) && !unicode.IsMark(last) && !unicode.IsDigit(last) && last != ',' || strings.ContainsAny(word, "=") || lastWord == previous:
+		return false
+	case scan.IsDigit(line[0]):
+		// A log's line starts with a date, and a time of day may follow a date.
+		return !strings.ContainsAny(word, "-/:") || unicode.IsDigit(last) && strings.ContainsAny(lastWord, "-/")
+	}
+	return unicode.IsLetter(first) && !strings.HasSuffix(word, ":") && (!unicode.IsUpper(first) || unicode.IsDigit(last) && lastWord != "429")
+}
+
+// isCutOff is true of a body that ends in the mark of a shortened text, or inside JSON.
+func isCutOff(body string) bool {
+	end := strings.TrimRight(body, `)]> "'`)
+	return strings.HasSuffix(end, "…") || strings.HasSuffix(end, "...") || strings.HasSuffix(end, "truncated") ||
+		strings.Contains(body, `{"`) && strings.Count(body, "{") > strings.Count(body, "}")
+}
+
+// withoutLastNumber drops the number in which a shortened body ends, since its last digits may be missing.
+func withoutLastNumber(body string) string {
+	end := strings.TrimRight(strings.TrimSuffix(strings.TrimRight(body, " .…)"), "(truncated"), " .…,:-")
+	if end != "" && scan.IsDigit(end[len(end)-1]) {
+		return strings.TrimRight(end, "0123456789.,:-T ")
+	}
+	return body
+}

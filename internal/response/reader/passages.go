@@ -1,0 +1,88 @@
+package reader
+
+import (
+	"slices"
+	"strings"
+
+	"ratescope/internal/response/classifier"
+	"ratescope/internal/response/scan"
+)
+
+// passage is one code or message of an error.
+type passage struct {
+	*wording
+	source, text string
+}
+
+// stockWords are what clients write of any 429, whatever its cause. They say no more than the status does.
+var stockWords = strings.NewReplacer("Too Many Requests", " ", "TOO MANY REQUESTS", " ", "TOO_MANY_REQUESTS", " ",
+	"TooManyRequestsException", " ", "TooManyRequests", " ", "RateLimitError", " ", "rate_limit_error", " ", "RESOURCE_EXHAUSTED", " ",
+	"LimitExceededException", " limit exceeded ")
+
+// IsStock reports whether a signal rests on such words alone.
+func (s *Signal) IsStock() bool {
+	own := stockWords.Replace(s.Quote)
+	return s.Sign == Limited && !s.Classified && own != s.Quote && wordingOf(own, s.IsCode).sign != Limited
+}
+
+// ownWords returns what the server said in a passage. A client puts what it was doing first, as in
+// "Error updating wallet balance: 429", and that is no sign of the cause.
+func (p passage) ownWords() string {
+	parts := strings.Split(p.text, ": ")
+	for i := len(parts) - 2; i >= 0 && p.source == ""; i-- {
+		if namesTask(scan.Words(parts[i])) {
+			parts = parts[i+1:]
+			break
+		}
+	}
+	return stockWords.Replace(strings.Join(parts, ": "))
+}
+
+// namesTask is true of "failed to ...", "could not ..." and "error fetching ...".
+func namesTask(words []string) bool {
+	for i := 1; i < len(words); i++ {
+		if scan.Among(words[i-1], "failed unable") && words[i] == "to" || words[i-1] == "could" && words[i] == "not" ||
+			words[i-1] == "error" && (strings.HasSuffix(words[i], "ing") || scan.Among(words[i], "while when during")) {
+			return true
+		}
+	}
+	return false
+}
+
+// tellingPassages leaves out ids, the lines of a log and a client's stock words. Of the rest it keeps the last, as a log ends with its failure.
+func (p *parser) tellingPassages() (telling []passage) {
+	for _, candidate := range slices.Backward(p.passages) {
+		isRepeat := slices.ContainsFunc(telling, func(other passage) bool { return other.text == candidate.text })
+		if !isRepeat && len(telling) < maxPassages && chancesOf(candidate.ownWords())[classifier.Other] < classifier.Certain/2 {
+			telling = append(telling, candidate)
+		}
+	}
+	slices.Reverse(telling)
+	return telling
+}
+
+// findUnread notes a sentence of the server's own that neither a phrase nor the classifier could read.
+func (p *parser) findUnread() {
+	for _, s := range p.Signals {
+		if s.Sign != Code429 && s.Sign != NamesPeriod && !s.IsStock() {
+			return
+		}
+	}
+	for _, candidate := range p.passages {
+		isSentence := len(candidate.words) > 1 && !isIdentifier(candidate.text) || len(candidate.words) == 1 && !isASCII(rune(candidate.text[0]))
+		isServers := candidate.source != "" || !p.response.LooseBody
+		if isSentence && isServers && candidate.sign == "" && len(candidate.amounts) == 0 && !strings.Contains(candidate.text, "429") {
+			p.Verdict.Unread = candidate.text
+			return
+		}
+	}
+}
+
+// dropStrayWaits forgets the times in a text that nothing shows to be an error. A recipe also says "wait 10 minutes".
+func (p *parser) dropStrayWaits() {
+	isError := slices.ContainsFunc(p.Signals, func(s Signal) bool { return s.Sign != NamesPeriod && s.Sign != Transient })
+	isError = isError || slices.ContainsFunc(p.passages, func(text passage) bool { return hasAny(text.words, "limit limits quota retry") })
+	if p.response.Status == 0 && len(p.Fields) == 0 && !isError && !p.Verdict.refuses {
+		p.Hints = slices.DeleteFunc(p.Hints, func(h Hint) bool { return h.Rank == Sentence })
+	}
+}
