@@ -66,6 +66,8 @@ export type Facts = {
   status?: number;
   cause: Cause;
   action: Action;
+  /** `alternative` is a second reading that the message allows, and that no wait would cure. `certainty` is then Guess. */
+  alternative?: Cause;
   /**
    * `permanent` marks a refusal that no wait lifts: an empty balance, a limit of 0, a request above its limit, full storage.
    * Other errors whose `action` is Fix, such as a 401 or a 404, are not refusals. A guess is never permanent.
