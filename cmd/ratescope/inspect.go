@@ -31,9 +31,11 @@ func newInspect() *cobra.Command {
 	var options inspectOptions
 	cmd := &cobra.Command{
 		Use:   "inspect FILE",
-		Short: "Track the budgets in a HAR file or an access log, audit the client and identify the limiter",
-		Long: "Track the budgets in a HAR file or an access log, audit the client and identify the limiter.\n" +
-			"FILE may be gzipped, or the zip that Playwright records. - is standard input.\n\n" +
+		Short: "Track the budgets in a HAR file, traces or a log, audit the client and identify the limiter",
+		Long: "Track the budgets in recorded traffic, audit the client and identify the limiter.\n" +
+			"FILE is a HAR file, a server's access log, or a client's telemetry: OpenTelemetry spans as JSON,\n" +
+			"a JSON application log, or a log of Python's httpx or urllib3.\n" +
+			"It may be gzipped, or the zip that Playwright records. - is standard input.\n\n" +
 			"--fail-on takes error (every finding of that severity), any, or these codes:\n  " + strings.Join(audit.Codes(), "\n  "),
 		Example: "  ratescope inspect session.har\n  ratescope inspect --fail-on retry-too-early,tight-loop test.har\n" +
 			"  ratescope inspect --scenario 1 session.har | ratescope simulate -",

@@ -18,12 +18,14 @@ var (
 	File = Capacity{Rows: 500_000, Bytes: 320 << 20}
 )
 
-// Counts are a log's totals. Entries is the sum of Skipped, Local, Relayed, Dropped and Kept.
+// Counts are a log's totals. Entries is the sum of Skipped, Unrelated, Local, Relayed, Dropped and Kept.
 type Counts struct {
 	// Entries is everything offered, including what was skipped or dropped.
 	Entries int `json:"entries"`
 	// Skipped entries were too broken to read.
 	Skipped int `json:"skipped"`
+	// Unrelated counts the lines and spans of telemetry that are no request.
+	Unrelated int `json:"unrelated,omitempty"`
 	// Local counts data:, blob: and other URLs that no server answers.
 	Local int `json:"local"`
 	// Relayed counts a page's requests that a service worker passed on. The worker's own stand for them.
@@ -64,6 +66,10 @@ func (l *Log) Add(e *record.Exchange) {
 	l.Entries++
 	l.LastID++
 	l.Version++
+	if e.Unrelated {
+		l.Unrelated++
+		return
+	}
 	scheme, _, found := strings.Cut(strings.TrimSpace(e.URL), ":")
 	if found && !strings.HasPrefix(scheme, "/") && !isNetworkScheme(strings.ToLower(scheme)) {
 		l.Local++

@@ -54,8 +54,9 @@ type Request struct {
 	ID int
 	record.Timeline
 	*Target
-	// Initiator is the script that made the request, or else the address that it came from.
-	Initiator string
+	// Initiator is the script that made the request, or else the service or the address that it came from.
+	Initiator   string
+	FromService bool
 	// Origin is the calling page's, and HasCookies says that it sent some: both decide what CORS hides.
 	Origin     string
 	HasCookies bool
@@ -68,6 +69,8 @@ type Request struct {
 	LimitRun int32
 	// WholeSeconds says that the gaps between requests are known only to a second or two.
 	WholeSeconds bool
+	// startUnknown says that Start is only the moment of the answer.
+	startUnknown bool
 	// mayBeRelayed is true of an answer from no known server, and saysRelayed of one from a service worker.
 	mayBeRelayed, saysRelayed bool
 	byAddress                 bool
@@ -80,7 +83,7 @@ type Request struct {
 	*Answer
 	NetworkError string
 
-	// Identity is equal for requests with the same method, URL and body.
+	// Identity is equal for requests with the same method, URL and body, from one service.
 	Identity uint64
 	// Secrets covers every credential sent, cookies included. Idempotency is 0 without such a key.
 	Secrets, Idempotency uint64
@@ -120,6 +123,8 @@ type Links struct {
 	Retries int
 	// Repeated is true if the same request was made again after the answer, as a retry or not.
 	Repeated bool
+	// Unlinked is true of a failure whose retry, if any, cannot be told from other jobs.
+	Unlinked bool
 	// byKey says that an Idempotency-Key made these links.
 	byKey bool
 }

@@ -47,10 +47,26 @@ func linkRetries(requests []*Request) {
 		for _, r := range same {
 			r.Repeated = same[len(same)-1].Start > r.Start && same[len(same)-1].Start >= r.Answered-Millisecond
 		}
-		if len(same) > 1 {
+		if isUntellable(same) {
+			for _, r := range same {
+				r.Unlinked = r.failed()
+			}
+		} else if len(same) > 1 {
 			link(same)
 		}
 	}
+}
+
+// isUntellable is true of many jobs that look alike, in a log that has only the times of their answers. Requests that
+// were in flight together would there look like retries at once.
+func isUntellable(same []*Request) bool {
+	successes := 0
+	for _, r := range same {
+		if r.startUnknown && !r.failed() {
+			successes++
+		}
+	}
+	return successes > 1
 }
 
 type pair struct{ failure, retry *Request }

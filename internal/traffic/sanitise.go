@@ -110,11 +110,15 @@ func (s *sanitiser) request(e *record.Exchange) *Request {
 	r.Tokens = Tokens{Asked: tokens.Estimate, Used: tokens.Amount}
 	r.Secrets = Mix(r.Secrets, r.queryKey)
 	r.Identity = Mix(Mix(r.address, s.hash(r.Method)), s.hash(withoutCallIDs(e.RequestBody)))
+	if r.FromService = e.Service != ""; r.FromService || e.Job != "" {
+		r.Identity = Mix(Mix(r.Identity, s.hash(e.Service)), s.hash(e.Job))
+	}
+	r.startUnknown = e.StartUnknown
 	r.Unkeyed = r.Idempotency == 0 && !e.Sparse && e.Address == "" && e.Key == "" && !mayHoldIdempotencyKey(e.RequestBody)
 	isBare := len(e.RequestHeaders) == 0 && e.ResourceType == ""
 	r.Preflight = r.Method == "OPTIONS" && (asksPermission || e.ResourceType == "preflight" || isBare)
 	r.Asset = isAsset(e.ResourceType, r.isFile)
-	r.Initiator = cmp.Or(s.initiator(e.Frames), s.mask(e.Address, maxNameLength))
+	r.Initiator = cmp.Or(s.initiator(e.Frames), s.mask(cmp.Or(e.Service, e.Address), maxNameLength))
 	r.NetworkError = s.mask(e.Error, maxNameLength)
 	r.mayBeRelayed = !e.Simulated && !e.Cached && !e.Remote && e.Status > 0
 	r.saysRelayed = e.Relayed

@@ -48,7 +48,7 @@ func waitsAmong(refusals []*traffic.Request) (waits []*wait) {
 		switch {
 		case isLongTerm(r) || r.Preflight || r.Asset:
 		case current != nil && r.Sent < current.until:
-			if r.Previous == nil && r.Start > current.refusal.Answered {
+			if r.Previous == nil && !r.Unlinked && r.Start > current.refusal.Answered {
 				current.calls = append(current.calls, r)
 			}
 		case told:

@@ -152,6 +152,7 @@ func (b *Standing) forecast() {
 	if b.Refused > 0 && b.Messages[0].Code != "budget.state.was_refusing" {
 		b.say("budget.refused", "refused", b.Refused, "requests", b.Requests)
 	}
+	b.sayServices()
 	if b.Pace > 0 && b.refills() {
 		b.say("budget.pace", "rate", Rate(b.Pace))
 	}

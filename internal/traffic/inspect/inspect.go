@@ -106,6 +106,18 @@ func (c *Capture) analyse(identify bool) {
 		c.report.Findings = audit.Run(requests, c.report.Budgets)
 	}
 	c.report.Messages = c.report.describe(len(c.groups))
+	if unlinked := countUnlinked(requests); unlinked > 0 {
+		c.report.Messages = append(c.report.Messages, message.New("inspect.unlinked", "count", unlinked))
+	}
+}
+
+func countUnlinked(requests []*traffic.Request) (count int) {
+	for _, r := range requests {
+		if r.Unlinked {
+			count++
+		}
+	}
+	return count
 }
 
 // Replay makes scenarios of one of the report's budgets.
@@ -194,6 +206,9 @@ func (r *Report) describe(budgets int) (messages []message.Message) {
 	}
 	if r.Skipped > 0 {
 		say("inspect.skipped", "count", r.Skipped)
+	}
+	if r.Unrelated > 0 {
+		say("inspect.unrelated", "count", r.Unrelated)
 	}
 	if r.Simulated > 0 {
 		say("inspect.simulated", "count", r.Simulated)

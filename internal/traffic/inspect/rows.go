@@ -130,7 +130,7 @@ func searchable(r *traffic.Request) string {
 	if r.Outcome == traffic.Refused || r.Outcome == traffic.Error {
 		parts = append(parts, labels["panel.cause."+string(facts.Cause)])
 	}
-	if r.FromAddress() {
+	if r.FromAddress() || r.FromService {
 		parts = append(parts, r.Initiator)
 	}
 	if r.Preflight {

@@ -1,4 +1,4 @@
-// Package record defines the one form in which traffic enters the core. HAR files, the panel, access logs and the mock
+// Package record defines the one form in which traffic enters the core. HAR files, the panel, logs, traces and the mock
 // are sources of it, and nothing past a source knows where a record came from.
 package record
 
@@ -11,6 +11,10 @@ type Exchange struct {
 	Timeline
 	// WholeSeconds says that the source gives no finer times. The timeline then spans all that is possible.
 	WholeSeconds bool
+	// StartUnknown says that the source has only the moment of the answer, which then stands for the start too.
+	StartUnknown bool
+	// Service names the program that sent the request. Job is the same for the tries of one job, where a source without bodies knows.
+	Service, Job string
 	// Address is the caller's. Key is whatever else the source knows to tell callers apart, beyond RequestHeaders and URL.
 	Address, Key string
 	// URL is absolute, or starts at the path, as a server's log has it.
@@ -25,6 +29,8 @@ type Exchange struct {
 	LimitRun int32
 	// Broken marks an entry without a usable time or status, which is only counted.
 	Broken bool
+	// Unrelated marks a line or a span that is no request, which is only counted too.
+	Unrelated bool
 
 	RequestHeaders, ResponseHeaders []Header
 	// RequestBody is whole, as it tells a retry from another job. Body is decoded, and may be cut to MaxBodyLength.

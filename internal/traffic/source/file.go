@@ -17,16 +17,13 @@ import (
 
 	"ratescope/internal/message"
 	"ratescope/internal/traffic/record"
-	"ratescope/internal/traffic/source/accesslog"
 	"ratescope/internal/traffic/source/har"
+	"ratescope/internal/traffic/source/lines"
 	"ratescope/internal/traffic/source/packing"
 )
 
-// headLength is how much of a file's start tells its format.
-const headLength = 1 << 16
-
 // File is the source of a HAR file, which may be gzipped or in a zip archive with its bodies, as Playwright
-// writes it, or of access logs, packed in any way that Texts reads. The year is for logs that leave it out.
+// writes it, or of access logs or telemetry, packed in any way that Texts reads. The year is for logs that leave it out.
 func File(file io.Reader, year int) record.Source {
 	return func(visit func(*record.Exchange)) error {
 		buffered := bufio.NewReader(file)
@@ -52,12 +49,12 @@ func decoded(file io.Reader) io.Reader {
 }
 
 func readText(file io.Reader, year int, visit func(*record.Exchange)) error {
-	text := bufio.NewReaderSize(decoded(file), headLength)
-	head, err := text.Peek(headLength)
+	text := bufio.NewReaderSize(decoded(file), lines.HeadLength)
+	head, err := text.Peek(lines.HeadLength)
 	if err != nil && err != io.EOF {
 		return err
 	}
-	isLog, err := accesslog.Holds(head)
+	isLog, err := lines.Holds(head)
 	switch {
 	case err != nil:
 		return err
@@ -75,11 +72,11 @@ func readLogs(file io.Reader, year int, visit func(*record.Exchange)) error {
 			return message.New("har.bad_archive")
 		}
 		all.source = unpacking{text}
-		cutter := accesslog.Cutter{Options: accesslog.Options{Year: year}, InArchive: text.Member != ""}
-		if err := cutter.Source(&all)(visit); err != nil {
+		reader := lines.Reader{Year: year, InArchive: text.Member != ""}
+		if err := reader.Source(&all)(visit); err != nil {
 			return err
 		}
-		found = found || cutter.Recognised()
+		found = found || reader.Recognised()
 	}
 	if !found {
 		return message.New("log.not_in_archive")

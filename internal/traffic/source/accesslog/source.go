@@ -2,31 +2,9 @@ package accesslog
 
 import (
 	"bytes"
-	"io"
 
 	"ratescope/internal/traffic/record"
 )
-
-// Source streams a log's requests as exchanges.
-func (c *Cutter) Source(log io.Reader) record.Source {
-	return func(visit func(*record.Exchange)) error {
-		piece := make([]byte, 64<<10)
-		for {
-			n, err := log.Read(piece)
-			if err != nil && err != io.EOF {
-				return err
-			}
-			last := err == io.EOF
-			err = c.Feed(piece[:n], last, func(chunk Chunk) error {
-				chunk.Exchanges(visit)
-				return nil
-			})
-			if err != nil || last {
-				return err
-			}
-		}
-	}
-}
 
 // Exchanges visits the chunk's requests, and then a broken exchange for each line that is not one.
 // A request that is timed to the second spans all of that second.
