@@ -68,7 +68,7 @@ func explainFile(file io.Reader, input diagnosis.Paste) (d diagnosis.Diagnosis, 
 	}
 	input.Text = string(text)
 	d, err = diagnosis.ExplainPaste(input)
-	if kind := open.KindOf(head.Bytes()); kind != open.Log && kind != open.HAR {
+	if kind := open.KindOf(head.Bytes()); kind != open.Log && kind != open.HAR && kind != open.Telemetry {
 		return d, "", err
 	}
 	capture, unread := inspect.Read(source.File(io.MultiReader(&head, file), input.Now.Year()))

@@ -15,20 +15,22 @@ import (
 	"ratescope/internal/response/paste"
 	"ratescope/internal/traffic/source/accesslog"
 	"ratescope/internal/traffic/source/packing"
+	"ratescope/internal/traffic/source/telemetry"
 )
 
 // Kind is what a file holds.
 type Kind string
 
-// Jobs is a table of job sizes.
+// Log is a server's access log, Telemetry a client's traces or log, and Jobs a table of job sizes.
 const (
-	Scenario Kind = "scenario"
-	Gateway  Kind = "gateway"
-	HAR      Kind = "har"
-	Log      Kind = "log"
-	Jobs     Kind = "jobs"
-	Response Kind = "response"
-	Unknown  Kind = "unknown"
+	Scenario  Kind = "scenario"
+	Gateway   Kind = "gateway"
+	HAR       Kind = "har"
+	Log       Kind = "log"
+	Telemetry Kind = "telemetry"
+	Jobs      Kind = "jobs"
+	Response  Kind = "response"
+	Unknown   Kind = "unknown"
 )
 
 // maxText is how much of a compressed file is unpacked.
@@ -80,6 +82,9 @@ func ofText(text []byte) Kind {
 		return HAR
 	case scenario.IsYAML(text) && matches(`(?i)\blimits\s*:`), isObject && (hasField("servers") && hasField("limits") || hasField("clients") && hasField("traffic")):
 		return Scenario
+	case telemetry.Looks(text, 2):
+		// A line or two about one request is a response to explain.
+		return Telemetry
 	case accesslog.Looks(text):
 		return Log
 	case bytes.IndexByte(text, 0) >= 0:

@@ -34,6 +34,10 @@ var samples = map[open.Kind][]string{
 		"time,ip,method,path,status\n" + strings.Repeat("2026-03-02T00:00:01Z,203.0.113.9,GET,/api,200\n", 3),
 		strings.Repeat(`{"time":"2026-03-02T00:00:01Z","remote_addr":"203.0.113.9","request":"GET /a HTTP/1.1","status":200}`+"\n", 3),
 	},
+	open.Telemetry: {
+		`{"resourceSpans":[{"resource":{"attributes":[`,
+		strings.Repeat(`2026-03-02 00:00:01,250 INFO HTTP Request: GET https://a.test/ "HTTP/1.1 429 Too Many Requests"`+"\n", 3),
+	},
 	open.Jobs: {
 		"TIMESTAMP,ContextTokens,GeneratedTokens\n" + strings.Repeat("2023-11-16 18:17:03.9799600,4808,10\n", 3),
 		"tokens\n429\n1500\n800\n",

@@ -20,7 +20,7 @@ func Holds(head []byte) (bool, error) {
 		return false, nil
 	}
 	isLog, err := accesslog.Holds(head)
-	return err == nil && (isLog || telemetry.Looks(head) || telemetry.MayFollow(head)), err
+	return err == nil && (isLog || telemetry.Looks(head, 1) || telemetry.MayFollow(head)), err
 }
 
 // Reader reads one text.
@@ -60,7 +60,7 @@ func (r *Reader) Feed(piece []byte, last bool, visit func(*record.Exchange)) err
 }
 
 func (r *Reader) choose(head []byte) {
-	if telemetry.Looks(head) || telemetry.MayFollow(head) && !accesslog.Looks(head) {
+	if telemetry.Looks(head, 1) || telemetry.MayFollow(head) && !accesslog.Looks(head) {
 		r.telemetry = new(telemetry.Reader)
 	} else {
 		r.accessLog = &accesslog.Cutter{Options: accesslog.Options{Year: r.Year}, InArchive: r.InArchive}

@@ -28,9 +28,8 @@ type Reader struct {
 	calls []*call
 	// places counts the lines and spans so far.
 	places int
-	// untimed counts the requests that had no time.
-	untimed     int
-	hasRequests bool
+	// untimed counts those of the requests that had no time.
+	requests, untimed int
 	// headers are those that a debug line has announced for the next response.
 	headers announced
 }
@@ -39,7 +38,7 @@ type Reader struct {
 func (r *Reader) Feed(piece []byte, last bool) error { return r.cut(piece, last, r) }
 
 // HasRequests reports whether any line or span so far was a request.
-func (r *Reader) HasRequests() bool { return r.hasRequests }
+func (r *Reader) HasRequests() bool { return r.requests > 0 }
 
 // End follows the last piece. It visits one exchange for each line or span, in the file's order, and marks those that are no request.
 func (r *Reader) End(visit func(*record.Exchange)) error {
@@ -78,7 +77,9 @@ func (r *Reader) note(c *call) {
 		if c.URL != "" && c.End == 0 {
 			r.untimed++
 		}
-		r.hasRequests = r.hasRequests || c.URL != ""
+		if c.URL != "" {
+			r.requests++
+		}
 		c.place, c.Sparse, c.Broken = r.places, true, c.Broken || c.End == 0
 		// Whatever its path looks like, it is no part of a page.
 		c.ResourceType = "fetch"
@@ -101,14 +102,14 @@ var (
 	levelled = pattern(`(?m)^\{.*"(level|levelname|severity|log\.level)"\s*:|^.{0,80}\b(DEBUG|INFO|WARNING)\b`)
 )
 
-// Looks reports whether the start of a file shows spans, or a request that a client sent.
-func Looks(head []byte) bool {
+// Looks reports whether the start of a file shows spans, or at least so many requests that a client sent.
+func Looks(head []byte, requests int) bool {
 	if spanFields().Match(head) {
 		return true
 	}
 	var r Reader
 	_ = r.Feed(head, true)
-	return r.hasRequests
+	return r.requests >= requests
 }
 
 // MayFollow reports whether a file starts as an application's log, whose first request may lie further on.
