@@ -4,7 +4,7 @@ import type * as message from './message.ts';
 import type * as scenario from './scenario.ts';
 
 /** Kind is what a file holds. */
-export type Kind = 'scenario' | 'gateway' | 'har' | 'log' | 'jobs' | 'response' | 'unknown';
+export type Kind = 'scenario' | 'gateway' | 'har' | 'log' | 'telemetry' | 'jobs' | 'response' | 'unknown';
 
 /** Opened is a scenario, from either kind of text. */
 export type Opened = {
