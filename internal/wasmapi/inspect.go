@@ -6,8 +6,8 @@ import (
 	"ratescope/internal/traffic/inspect"
 	"ratescope/internal/traffic/record"
 	"ratescope/internal/traffic/replay"
-	"ratescope/internal/traffic/source/accesslog"
 	"ratescope/internal/traffic/source/har"
+	"ratescope/internal/traffic/source/lines"
 	"ratescope/internal/wasmapi/call"
 )
 
@@ -20,8 +20,8 @@ var (
 
 type openLog struct {
 	*inspect.Capture
-	// lines cuts the access log that is being read, if any.
-	lines accesslog.Cutter
+	// lines reads the access log or the telemetry, if the file is either.
+	lines lines.Reader
 }
 
 // logInput names an open log. The input of every call on one embeds it.
@@ -139,7 +139,7 @@ func openTraffic(in openInput) (opened, error) {
 		c, capacity = inspect.NewLive(), traffic.Live
 	}
 	lastCapture++
-	captures[lastCapture] = &openLog{Capture: c, lines: accesslog.Cutter{Options: accesslog.Options{Year: in.Year}}}
+	captures[lastCapture] = &openLog{Capture: c, lines: lines.Reader{Year: in.Year}}
 	return opened{
 		Log: lastCapture, MaxFileBytes: har.MaxFileBytes, MaxAttachmentBytes: har.MaxAttachmentBytes, MaxRows: capacity.Rows,
 		MaxBodyLength: record.MaxBodyLength, ShortBodyLength: record.ShortBodyLength, BodyMarkers: record.BodyMarkers,

@@ -6,8 +6,8 @@ import (
 
 	"ratescope/internal/message"
 	"ratescope/internal/traffic"
-	"ratescope/internal/traffic/source/accesslog"
 	"ratescope/internal/traffic/source/har"
+	"ratescope/internal/traffic/source/lines"
 	"ratescope/internal/wasmapi/call"
 )
 
@@ -30,7 +30,8 @@ type linesInput struct {
 // addedLines has the running totals, and says whether the text so far is a log.
 type addedLines struct {
 	traffic.Counts
-	Recognised bool `json:"recognised"`
+	Recognised  bool `json:"recognised"`
+	IsTelemetry bool `json:"is_telemetry"`
 }
 
 type archiveInput struct {
@@ -40,12 +41,7 @@ type archiveInput struct {
 func init() {
 	call.Register("traffic.refuse", refuseFile)
 	call.Register("traffic.har_in_archive", func(in archiveInput) (string, error) { return har.InArchive(in.Names) })
-	call.RegisterBytes("traffic.is_access_log", func(head []byte) (bool, error) {
-		if har.Looks(head) {
-			return false, nil
-		}
-		return accesslog.Holds(head)
-	})
+	call.RegisterBytes("traffic.holds_lines", lines.Holds)
 	call.Register("traffic.begin_lines", beginLines)
 	call.RegisterBytes("traffic.add_lines", addLines)
 }
@@ -68,24 +64,21 @@ func addressed(input []byte) (*openLog, []byte, error) {
 	return open, rest, err
 }
 
-// beginLines starts an access log, of which an archive may hold several.
+// beginLines starts an access log or telemetry, of which an archive may hold several.
 func beginLines(in linesInput) (call.None, error) {
 	open, err := in.open()
 	if err == nil {
-		open.lines = accesslog.Cutter{Options: open.lines.Options, InArchive: in.InArchive}
+		open.lines = lines.Reader{Year: open.lines.Year, InArchive: in.InArchive}
 	}
 	return call.None{}, err
 }
 
-// addLines takes the next piece of an access log. An empty piece ends the file.
+// addLines takes the next piece of that text. An empty piece ends the file.
 func addLines(input []byte) (addedLines, error) {
 	open, piece, err := addressed(input)
 	if err != nil {
 		return addedLines{}, err
 	}
-	err = open.lines.Feed(piece, len(piece) == 0, func(chunk accesslog.Chunk) error {
-		chunk.Exchanges(open.Add)
-		return nil
-	})
-	return addedLines{open.Counts, open.lines.Recognised()}, err
+	err = open.lines.Feed(piece, len(piece) == 0, open.Add)
+	return addedLines{open.Counts, open.lines.Recognised(), open.lines.IsTelemetry()}, err
 }

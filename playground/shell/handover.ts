@@ -52,7 +52,7 @@ export async function openOn(link: HTMLAnchorElement | undefined, files: File[],
   );
   if (!page) {
     throw new Error(
-      `${files[0]?.name} is not a scenario, a gateway’s configuration, an access log, a HAR file, a response or a table of job sizes.`,
+      `${files[0]?.name} is not a scenario, a gateway’s configuration, an access log, a HAR file, a client’s traces or log, a response or a table of job sizes.`,
     );
   }
   await page.receive(files, kind);

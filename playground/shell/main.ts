@@ -7,6 +7,7 @@ const kindNames: Record<FileKind, string> = {
   gateway: 'a gateway’s configuration',
   har: 'a HAR file',
   log: 'an access log',
+  telemetry: 'a client’s traces or log',
   jobs: 'a table of job sizes',
   response: 'a response',
   unknown: 'text',

@@ -38,7 +38,7 @@ export class TrafficLog {
     return new TrafficLog(core, await core.call('traffic.open', { live: true }));
   }
 
-  /** A new log of a HAR file or an access log, packed or not. If it is refused, other logs are left as they were. */
+  /** A new log of a HAR file, an access log or telemetry, packed or not. If it is refused, other logs are left as they were. */
   static async fromFile(core: Core, file: BlobPart): Promise<TrafficLog> {
     const log = new TrafficLog(core, await core.call('traffic.open', { live: false, year: new Date().getFullYear() }));
     try {
@@ -143,9 +143,10 @@ export class TrafficLog {
       // An empty piece ends the text.
       if (text.length > address.length) await this.#core.call('traffic.add_lines', text);
       if (!last) continue;
-      const { recognised, ...counts } = await this.#core.call('traffic.add_lines', address.slice());
+      const { recognised, is_telemetry, ...counts } = await this.#core.call('traffic.add_lines', address.slice());
       this.counts = counts;
       found ||= recognised;
+      this.isAccessLog ||= recognised && !is_telemetry;
     }
     if (!found) throw new Unreadable({ no_log: true });
   }
@@ -156,8 +157,8 @@ export class TrafficLog {
       const contents = await unpack(this.#core, file, this.limits);
       const start = await headOf(contents, HEAD_BYTES);
       head = new TextDecoder().decode(start).trimStart().slice(0, GLIMPSE);
-      this.isAccessLog = contents.holdsLogs ?? (await this.#core.call('traffic.is_access_log', start));
-      if (this.isAccessLog) await this.#addLines(file);
+      const holdsLines = contents.holdsLogs ?? (await this.#core.call('traffic.holds_lines', start));
+      if (holdsLines) await this.#addLines(file);
       else await this.#addAll(readHar(contents), contents.attached);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;

@@ -64,7 +64,7 @@ export interface Calls {
   'traffic.detail': { input: wasmapi.DetailInput; output: inspect.Detail };
   'traffic.forget': { input: wasmapi.ForgetInput; output: traffic.Counts };
   'traffic.har_in_archive': { input: wasmapi.ArchiveInput; output: string };
-  'traffic.is_access_log': { input: Uint8Array; output: boolean };
+  'traffic.holds_lines': { input: Uint8Array; output: boolean };
   'traffic.list': { input: wasmapi.ListInput; output: number[] };
   'traffic.markdown': { input: wasmapi.LogInput; output: string };
   'traffic.open': { input: wasmapi.OpenInput; output: wasmapi.Opened };

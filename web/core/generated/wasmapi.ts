@@ -33,6 +33,7 @@ export type Added = traffic.Counts & {
 /** AddedLines has the running totals, and says whether the text so far is a log. */
 export type AddedLines = traffic.Counts & {
   recognised: boolean;
+  is_telemetry: boolean;
 };
 
 export type ArchiveInput = {
