@@ -63,7 +63,7 @@ func (l *Log) newReplay(server scenario.Server) *replay {
 	r.routes = make([]*policy.Class, len(l.routes))
 	classifier := r.policy.NewClassifier()
 	for i, route := range l.routes {
-		r.routes[i] = classifier.Classify(&match.Request{Method: "GET", Path: pathOf(route)})
+		r.routes[i] = classifier.Classify(&match.Request{Method: methodOf(route), Path: pathOf(route)})
 	}
 	r.plain = r.plainShape()
 	return r
@@ -224,7 +224,8 @@ func (r *run) classOf(logged *request) *policy.Class {
 		return r.routes[logged.route]
 	}
 	who := r.log.who(int(logged.source))
-	class, _ := r.policy.Classify(&match.Request{Method: "GET", Path: pathOf(r.log.routes[logged.route]), Peer: who.Address, Key: who.Key})
+	route := r.log.routes[logged.route]
+	class, _ := r.policy.Classify(&match.Request{Method: methodOf(route), Path: pathOf(route), Peer: who.Address, Key: who.Key})
 	return class
 }
 

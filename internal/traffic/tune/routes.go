@@ -2,6 +2,8 @@ package tune
 
 import (
 	"bytes"
+	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -13,13 +15,19 @@ func pathOf(route string) string {
 	return path
 }
 
+// methodOf is GET where the log gives none.
+func methodOf(route string) string {
+	method, _, _ := strings.Cut(route, " ")
+	return cmp.Or(strings.ToUpper(method), "GET")
+}
+
 // crowdedRoute stands for all the paths that begin alike.
-func crowdedRoute(path string, segments int, selected bool) string {
+func crowdedRoute(route string, segments int, selected bool) string {
 	if !selected {
 		return "left out"
 	}
-	parts := strings.Split(path, "/")
-	return " " + strings.Join(parts[:min(len(parts), max(segments, 0)+1)], "/") + "/…"
+	parts := strings.Split(pathOf(route), "/")
+	return methodOf(route) + " " + strings.Join(parts[:min(len(parts), max(segments, 0)+1)], "/") + "/…"
 }
 
 // appendFolded writes ":id" for the segments that name one thing among very many, so that routes stay few.
@@ -48,11 +56,38 @@ func appendFolded(text, path []byte) []byte {
 
 var assetExtensions = strings.Fields("js mjs css map wasm png jpg jpeg gif svg webp avif ico bmp xbm woff woff2 ttf otf eot mp4 webm mp3")
 
-func (s Selection) selects(path string) bool {
+func (s Selection) selects(logged string) bool {
+	method, path := methodOf(logged), match.AnySpelling(pathOf(logged))
 	if s.NoAssets && assetExtension(path) != "" {
 		return false
 	}
-	return (len(s.Routes) == 0 || match.Under(path, s.Routes...)) && !match.Under(path, s.ExceptRoutes...)
+	covers := func(written string) bool {
+		route := match.ParseRoute(written)
+		return route.Covers(path) && (len(route.Methods) == 0 || slices.Contains(route.Methods, method))
+	}
+	return (len(s.Routes) == 0 || slices.ContainsFunc(s.Routes, covers)) && !slices.ContainsFunc(s.ExceptRoutes, covers)
+}
+
+// spellings gives all the spellings of a route one name, the shortest, so that tables group them as --route does.
+func (l *Log) spellings(numbers iter.Seq[uint32]) map[uint32]string {
+	groups, shortest := map[uint32]string{}, map[string]string{}
+	for number := range numbers {
+		name := withoutIDs(l.routes[number])
+		method, path, _ := strings.Cut(name, " ")
+		if path != "" {
+			path = match.AnySpelling(path)
+		}
+		group := withoutIDs(method + " " + path)
+		// Small letters sort last, and win a tie.
+		if best, known := shortest[group]; !known || len(name) < len(best) || len(name) == len(best) && name > best {
+			shortest[group] = name
+		}
+		groups[number] = group
+	}
+	for number, group := range groups {
+		groups[number] = shortest[group]
+	}
+	return groups
 }
 
 // assetExtension is empty for a path that is no asset's.

@@ -137,16 +137,14 @@ func (s *Shard) route(e *accesslog.Entry) uint32 {
 		s.text = append(s.text, e.Method[:min(len(e.Method), 16)]...)
 	}
 	s.text = append(s.text, ' ')
-	pathStart := len(s.text)
 	s.text = appendFolded(s.text, e.Path[:min(len(e.Path), maxPathLength)])
 	if number, known := s.routes.numbers[string(s.text)]; known {
 		return number
 	}
-	path := string(s.text[pathStart:])
-	selected := s.selection.selects(path)
 	text := string(s.text)
+	selected := s.selection.selects(text)
 	if crowding := len(s.routes.texts) / maxRoutes; crowding > 0 {
-		text = crowdedRoute(path, 3-crowding, selected)
+		text = crowdedRoute(text, 3-crowding, selected)
 	}
 	number := s.routes.add(text)
 	if int(number) == len(s.selected) {

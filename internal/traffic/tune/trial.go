@@ -2,6 +2,7 @@ package tune
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 	"time"
 
@@ -200,7 +201,9 @@ func (l *Log) hit(c *caller, played *outcome) Hit {
 	if !isAgentField(l.selection.field()) {
 		h.Agent = accesslog.Shown([]byte(agent), "")
 	}
-	h.Routes = routes.commonest(func(number uint32) string { return withoutIDs(l.routes[number]) })
+	routes.flush()
+	names := l.spellings(maps.Keys(routes.counts))
+	h.Routes = routes.commonest(func(number uint32) string { return names[number] })
 	h.Routes = h.Routes[:min(len(h.Routes), 3)]
 	for i := range h.Routes {
 		h.Routes[i].Route = l.shownRoute(c, h.Routes[i].Route)
