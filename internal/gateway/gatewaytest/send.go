@@ -25,7 +25,7 @@ const SleepHeader = "X-Backend-Sleep"
 type Response struct {
 	Status int
 	Header http.Header
-	// Refused is from nginx's own log. For the other gateways it means that the backend did not answer and the status is 429 or 503.
+	// Refused is from nginx's own log. For the other gateways it means a status of 403, 429 or 503.
 	Refused bool
 }
 
@@ -52,7 +52,7 @@ func (g *Gateway) Send(r Request) (response Response, err error) {
 	if g.name == "nginx" {
 		response.Refused = g.loggedRefusal(connection.LocalAddr().(*net.TCPAddr).Port)
 	} else {
-		response.Refused = response.Status == http.StatusTooManyRequests || response.Status == http.StatusServiceUnavailable
+		response.Refused = slices.Contains([]int{403, 429, 503}, response.Status)
 	}
 	return response, nil
 }

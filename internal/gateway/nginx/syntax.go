@@ -16,6 +16,21 @@ type directive struct {
 	args     []string
 	hasBlock bool
 	block    []*directive
+	// words has where the name and each argument stand, with any quotes. whole runs to the semicolon or the closing
+	// brace, and open is the offset of the opening brace.
+	words []span
+	whole span
+	open  int
+	// code is a block of Lua.
+	code string
+}
+
+// span is a range of bytes in a file's text.
+type span struct{ start, end int }
+
+// parse reads one file as it stands, and leaves its includes as directives.
+func parse(file config.File) ([]*directive, error) {
+	return newScanner(file, func(d *directive, _ int) ([]*directive, error) { return []*directive{d}, nil }).directives(nil, 0)
 }
 
 // keyword is the name in lower case. The name itself is kept, since in a map it is a value.
@@ -31,10 +46,16 @@ func (d *directive) arg(i int) string {
 // scanner reads one file.
 type scanner struct {
 	config.Place
-	rest string
+	text, rest string
 	// include returns the directives that stand in for an include.
 	include func(d *directive, depth int) ([]*directive, error)
 }
+
+func newScanner(file config.File, include func(*directive, int) ([]*directive, error)) *scanner {
+	return &scanner{config.Place{File: file.Name, Line: 1}, file.Text, strings.TrimPrefix(file.Text, "\uFEFF"), include}
+}
+
+func (s *scanner) offset() int { return len(s.text) - len(s.rest) }
 
 func (s *scanner) skip(count int) {
 	count = min(count, len(s.rest))
@@ -50,7 +71,7 @@ func (s *scanner) skipPast(mark string) {
 
 func (s *scanner) skipBlanks() {
 	for {
-		s.skip(len(s.rest) - len(strings.TrimLeft(s.rest, " \t\n")))
+		s.skip(len(s.rest) - len(strings.TrimLeft(s.rest, " \t\r\n")))
 		switch {
 		case strings.HasPrefix(s.rest, "#"):
 			s.skipPast("\n")
@@ -86,8 +107,9 @@ func (s *scanner) directives(parent *directive, depth int) ([]*directive, error)
 		if err != nil {
 			return nil, err
 		}
+		d.whole = span{d.words[0].start, s.offset()}
 		read := []*directive{d}
-		if d.keyword() == "include" {
+		if d.keyword() == "include" && d.args != nil {
 			if read, err = s.include(d, depth+1); err != nil {
 				return nil, err
 			}
@@ -98,28 +120,34 @@ func (s *scanner) directives(parent *directive, depth int) ([]*directive, error)
 
 func (s *scanner) directive(depth int) (d *directive, err error) {
 	d = &directive{Place: s.Place}
-	if d.name, err = s.word(); err != nil {
+	if d.name, err = s.wordOf(d); err != nil {
 		return nil, err
 	}
+	name, unset := config.Unset(d.name)
 	for {
 		line := s.Line
 		s.skipBlanks()
 		switch {
-		case s.rest == "" || s.rest[0] == '}' || startsStatement(s.rest, s.Line > line):
+		// A placeholder on a line of its own stands for whole directives.
+		case unset && d.args == nil && d.name == config.MarkUnset(name) && (s.Line > line || s.rest == "" || s.rest[0] == '}'):
+			return d, nil
+		case s.rest == "" || s.rest[0] == '}' || startsStatement(s.rest, s.Line > line) && !(unset && d.args == nil):
 			return nil, config.Place{File: s.File, Line: line}.Fault("nginx.no_semicolon")
 		case s.rest[0] == ';':
 			s.skip(1)
 			return d, nil
 		case s.rest[0] == '{':
+			d.hasBlock, d.open = true, s.offset()
 			s.skip(1)
-			d.hasBlock = true
 			if strings.HasSuffix(d.keyword(), "_by_lua_block") {
-				return d, s.skipLua(d)
+				err = s.skipLua(d)
+				d.code = s.text[d.open:s.offset()]
+				return d, err
 			}
 			d.block, err = s.directives(d, depth+1)
 			return d, err
 		}
-		word, err := s.word()
+		word, err := s.wordOf(d)
 		if err != nil {
 			return nil, err
 		}
@@ -136,7 +164,14 @@ func startsStatement(text string, startsLine bool) bool {
 	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
 }
 
-var escapes = strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\\`, `\`)
+var escapes = strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\\`, `\`, `\t`, "\t", `\r`, "\r", `\n`, "\n")
+
+func (s *scanner) wordOf(d *directive) (string, error) {
+	start := s.offset()
+	word, err := s.word()
+	d.words = append(d.words, span{start, s.offset()})
+	return word, err
+}
 
 func (s *scanner) word() (string, error) {
 	if s.rest[0] == '"' || s.rest[0] == '\'' {
@@ -147,7 +182,7 @@ func (s *scanner) word() (string, error) {
 		return "", place.Fault("gateway.unclosed_quote")
 	}
 	end := 0
-	for end < len(s.rest) && !strings.ContainsAny(s.rest[end:end+1], " \t\n;{") {
+	for end < len(s.rest) && !strings.ContainsAny(s.rest[end:end+1], " \t\r\n;{") {
 		if s.rest[end] == '\\' || strings.HasPrefix(s.rest[end:], "${") {
 			end++
 		}

@@ -1,4 +1,4 @@
-package nginx
+package old
 
 import (
 	"net/netip"
