@@ -22,7 +22,20 @@ type comparison struct {
 	hasHidden bool
 }
 
+// Passes compiles a test, for trying it on texts that are already known. A pattern or range that is not valid passes nothing.
+func (t Test) Passes() func(text string) bool { return new(Program).test(nil, t, "").compare.passes }
+
 func (c *comparison) passes(text string) bool {
+	if !c.Repeated {
+		return c.passesOne(text)
+	}
+	if c.Present != nil && *c.Present == (text != "") {
+		return true
+	}
+	return slices.ContainsFunc(occurrences(text), c.passesOne)
+}
+
+func (c *comparison) passesOne(text string) bool {
 	if c.AnyItem && strings.Contains(text, ",") {
 		return slices.ContainsFunc(items(text), c.passesWhole)
 	}
@@ -30,7 +43,7 @@ func (c *comparison) passes(text string) bool {
 }
 
 func (c *comparison) passesWhole(text string) bool {
-	if c.Present != nil && *c.Present == (text != "") {
+	if c.Present != nil && !c.Repeated && *c.Present == (text != "") {
 		return true
 	}
 	for i := range c.routes {

@@ -76,6 +76,11 @@ func (p *Program) shortTest(word string, written *Test, field string) *Check {
 	} else if takesName {
 		reference += ":" + t.Name
 	}
+	if start, _, _ := strings.Cut(reference, ":"); sources[everyPrefix+start].named && t.Repeated {
+		reference = everyPrefix + reference
+	} else {
+		t.Repeated = false
+	}
 	if len(t.Is)+len(t.Prefix)+len(t.Suffix)+len(t.Contains)+len(t.Pattern)+len(t.Range) == 0 && t.Present == nil {
 		p.warn("match.empty_test", field)
 	}

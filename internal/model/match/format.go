@@ -59,6 +59,7 @@ type Test struct {
 	Present    *bool    `json:"present,omitempty" title:"Present" doc:"true: is not empty. false: is empty."`
 	IgnoreCase bool     `json:"ignore_case,omitempty" title:"Ignore case" doc:"Compares without regard to letter case."`
 	AnyItem    bool     `json:"any_item,omitempty" title:"Any item" doc:"Tries each item of a value that commas separate."`
+	Repeated   bool     `json:"repeated,omitempty" title:"Repeated" doc:"Tries each header, cookie or argument of that name, not only the first. An empty one is then present."`
 }
 
 // Value gives a name to text that is worked out from a request. It is written in one of these ways:

@@ -32,7 +32,7 @@ var sources = map[string]source{
 	"all_headers": {"header", true, func(r *Request, name string) string { return strings.Join(r.headerLines(name), ", ") }},
 
 	"cookie":          {"cookie", true, func(r *Request, name string) string { return itemAt(r.cookies(name, false), 1) }},
-	"last_cookie":     {"cookie", true, func(r *Request, name string) string { return itemAt(r.cookies(name, false), -1) }},
+	"last_cookie":     {"cookie", true, func(r *Request, name string) string { return itemAt(r.looseCookies(name), -1) }},
 	"any_case_cookie": {"cookie", true, func(r *Request, name string) string { return itemAt(r.cookies(name, true), 1) }},
 
 	"query": {"query", true, func(r *Request, name string) string {
@@ -40,6 +40,13 @@ var sources = map[string]source{
 	}},
 	"raw_query":      {"query", true, func(r *Request, name string) string { return itemAt(valuesOf(r.Query, "&", name, false), 1) }},
 	"any_case_query": {"query", true, func(r *Request, name string) string { return itemAt(valuesOf(r.Query, "&", name, true), 1) }},
+	"loose_query":    {"query", true, func(r *Request, name string) string { return itemAt(r.looseArguments(name), 1) }},
+
+	// A repeated test reads these in place of the source whose name they end with.
+	"every_header":      every("header", (*Request).headerLines),
+	"every_cookie":      every("cookie", (*Request).looseCookies),
+	"every_query":       every("query", (*Request).decodedArguments),
+	"every_loose_query": every("query", (*Request).looseArguments),
 }
 
 // step changes a value's text. It follows a bar in a reference, with its numbers after a colon: path|cut:20.

@@ -164,10 +164,10 @@ func (b *Binding) noteRefusal(v *Verdict) {
 	for i := range b.Budgets {
 		budget := &b.Budgets[i]
 		rule := budget.Rule
-		if v.Paid && rule.Free || rule.lease || rule.stage > refuser.stage {
+		if v.Paid && rule.Free || rule.lease || rule.countsAt > refuser.stage {
 			continue
 		}
-		if rule.stage < refuser.stage {
+		if rule.countsAt < refuser.stage {
 			// The request had passed this limit, which keeps what it took.
 			if !rule.onlySuccesses {
 				budget.Limiter.Spend(budget.State, v.At, budget.Claim)

@@ -64,8 +64,8 @@ type Rule struct {
 	// Answer is its own refusal, over that of its cause.
 	Answer scenario.Refusal
 
-	// stage is the index of the first rule that decides together with it.
-	stage int
+	// stage is the index of the first rule that decides together with it, and countsAt that of the stage at which it counts.
+	stage, countsAt int
 	// units are places in Policy.Units.
 	units   []int
 	queue   *limiter.Bucket
@@ -104,6 +104,12 @@ func (p *Policy) newRule(index int) Rule {
 	if p.inOrder {
 		if rule.stage = index; index > 0 && limit.Stage != 0 && limit.Stage == p.Rules[index-1].Stage {
 			rule.stage = p.Rules[index-1].stage
+		}
+		if rule.countsAt = rule.stage; limit.CountsAt != 0 {
+			isThere := func(other scenario.Limit) bool { return other.Stage >= limit.CountsAt }
+			if rule.countsAt = slices.IndexFunc(p.Server.Limits, isThere); rule.countsAt < 0 {
+				rule.countsAt = len(p.Server.Limits)
+			}
 		}
 	}
 	rule.watcher, _ = rule.Limiter.(limiter.Watcher)

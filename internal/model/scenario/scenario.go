@@ -153,5 +153,6 @@ type Limit struct {
 	Free         bool             `json:"free,omitempty" is:"advanced" title:"Free tier only" doc:"Paid requests skip it. Credit is used once a free limit on the key or account is spent."`
 	DryRun       bool             `json:"dry_run,omitempty" is:"advanced" title:"Dry run" doc:"Counts, and reports what it would refuse, but refuses nothing."`
 	Stage        int64            `json:"stage,omitempty" is:"advanced" range:"1 1e6" title:"Stage" doc:"Where limits are spent in_order, neighbours with the same stage decide together."`
+	CountsAt     int64            `json:"counts_at,omitempty" is:"advanced" range:"1 1e6" title:"Counts at stage" doc:"Counts a request at this stage, though it decides at its own."`
 	Refusal      Refusal          `json:"refusal,omitzero" is:"nested" title:"Refusal" doc:"Its own answer, where it is not the cause's or the dialect's."`
 }
