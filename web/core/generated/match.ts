@@ -96,6 +96,8 @@ export type Test = {
   ignore_case?: boolean;
   /** Tries each item of a value that commas separate. */
   any_item?: boolean;
+  /** Tries each header, cookie or argument of that name, not only the first. An empty one is then present. */
+  repeated?: boolean;
 };
 
 /**

@@ -174,6 +174,8 @@ export type Limit = {
   dry_run?: boolean;
   /** Where limits are spent in_order, neighbours with the same stage decide together. */
   stage?: number;
+  /** Counts a request at this stage, though it decides at its own. */
+  counts_at?: number;
   /** Its own answer, where it is not the cause's or the dialect's. */
   refusal?: Refusal;
 };
