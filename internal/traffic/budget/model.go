@@ -18,6 +18,8 @@ func (g *Group) Identify() infer.Model {
 	switch {
 	case g.onlyBilling():
 		return g.undecidable(message.New("budget.model.billing"))
+	case g.Stated == nil:
+		return g.identifyUnstated()
 	case g.countsRequests() && !g.statesCosts():
 		return g.identifyAmongOthers()
 	case g.Stated.Kind == reader.OverTime:
@@ -36,13 +38,37 @@ func (g *Group) statesCosts() bool {
 	return slices.ContainsFunc(g.Draws, func(d Draw) bool { return d.Level != nil && d.Level.Cost.Value > 1 })
 }
 
+// identifyUnstated allows for errors, such as a gateway's own 404, that may or may not have been answered before the limiter.
+func (g *Group) identifyUnstated() infer.Model {
+	all := g.observations()
+	model, served := infer.Identify(all), *g
+	served.Draws = slices.DeleteFunc(slices.Clone(g.Draws), func(d Draw) bool { return d.Outcome == traffic.Error })
+	if model.Algorithm == infer.Undecidable || len(served.Draws) == len(g.Draws) {
+		return model
+	}
+	fewer := served.observations()
+	if without := infer.Identify(fewer); without.Explains() {
+		return infer.Reconcile(model, without, message.New("budget.model.errors", "count", len(all)-len(fewer)))
+	}
+	return model
+}
+
 // identifyAmongOthers looks within the capture before it blames a client outside it. A route with a limit of its own
 // hides the general one's headers but still spends from it, and two keys may share their address's budget.
 func (g *Group) identifyAmongOthers() infer.Model {
 	own := g.observations()
 	model := infer.Identify(own)
-	if g.Stated == nil || model.Algorithm != infer.Undecidable || len(model.Fitting) > 0 || model.Weighted || model.Replicas > 0 {
+	if model.Explains() || model.Weighted || model.Replicas > 0 {
 		return model
+	}
+	if passed := g.passedThenRefused(); len(passed) > 0 {
+		if wider := infer.Identify(slices.Concat(own, passed)); wider.Explains() || model.Shared && !wider.Shared {
+			wider.Messages = append(wider.Messages, message.New("infer.spent_before_other", "count", len(passed)))
+			model, own = wider, slices.Concat(own, passed)
+		}
+		if model.Explains() {
+			return model
+		}
 	}
 	others := g.otherRequests()
 	if len(others) == 0 {
@@ -62,7 +88,7 @@ func (g *Group) identifyAmongOthers() infer.Model {
 		}
 		tried[len(silent)] = true
 		wider := infer.Identify(slices.Concat(own, silentObservations(silent)))
-		if wider.Algorithm != infer.Undecidable || len(wider.Fitting) > 0 {
+		if wider.Explains() {
 			wider.Messages = append(wider.Messages, message.New("budget.model.silent", "count", len(silent)))
 			wider.Silent = idsOf(silent)
 			return wider
@@ -74,6 +100,18 @@ func (g *Group) identifyAmongOthers() infer.Model {
 		return inside
 	}
 	return model
+}
+
+// passedThenRefused are the requests that another limit refused, as they look if this budget admitted them first.
+func (g *Group) passedThenRefused() (observations []infer.Observation) {
+	for _, d := range g.Draws {
+		if d.Outcome == traffic.Refused && !d.Refused {
+			o := observe(d)
+			o.Silent = d.Level == nil
+			observations = append(observations, o)
+		}
+	}
+	return observations
 }
 
 // otherRequests are those to the same host, up to this budget's last, that are not known to draw on it.

@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"os"
+	"strings"
 	"testing"
 )
 
@@ -31,11 +33,31 @@ func (tally *Tally) Add(t *testing.T, verdict, about string) {
 	}
 }
 
-// Check prints a row of the table. One capture in a hundred may be wrong: some traffic fits another limiter exactly.
-func (tally *Tally) Check(t *testing.T, kind string, right float64) {
+// statedShare reads from the manual's tables the share of one kind of capture that gets the right answer.
+func statedShare(t *testing.T, kind string) float64 {
+	manual, err := os.ReadFile("../../../docs/inference.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, row, _ := strings.Cut(string(manual), "\n| "+kind+" |")
+	var stated Tally
+	if _, err := fmt.Sscanf(row, " %d | %d | %d |", &stated.right, &stated.undecidable, &stated.wrong); err != nil {
+		t.Fatalf("docs/inference.md has no row for %q", kind)
+	}
+	return float64(stated.right) / float64(stated.right+stated.undecidable+stated.wrong)
+}
+
+// Check prints a row of the table, and holds it to the manual's figure, less the two standard deviations that other seeds can lose.
+// One capture in a hundred may be wrong: some traffic fits another limiter exactly.
+func (tally *Tally) Check(t *testing.T, kind string) {
 	t.Logf("| %s | %d | %d | %d |", kind, tally.right, tally.undecidable, tally.wrong)
-	if float64(tally.right) < right*float64(*Captures) || tally.wrong > *Captures/100 {
-		t.Errorf("of %d, %d are right and %d wrong", *Captures, tally.right, tally.wrong)
+	count, share := float64(*Captures), statedShare(t, kind)
+	floor := int(count*share - 2*math.Sqrt(count*share*(1-share)))
+	if share > 0 {
+		floor = max(floor, 1)
+	}
+	if tally.right < floor || tally.wrong > *Captures/100 {
+		t.Errorf("of %d, %d are right and %d wrong, and at least %d must be right", *Captures, tally.right, tally.wrong, floor)
 	}
 }
 
@@ -78,42 +100,41 @@ func withLargeLimit(w *world) {
 	w.sends = w.mixedTraffic(w.between(10, 20))
 }
 
-// kinds are the situations measured. right is the share of captures that must get the right model.
+// kinds are the situations measured.
 var kinds = []struct {
 	name    string
-	right   float64
 	changes []func(*world)
 }{
-	{"headers", 0.9, []func(*world){withHeaders}},
-	{"headers, latency", 0.9, []func(*world){withHeaders, withLatency}},
-	{"statuses", 0.8, nil},
-	{"statuses, latency", 0.7, []func(*world){withLatency}},
-	{"shared, headers", 0.8, []func(*world){withHeaders, withNeighbour}},
-	{"shared, headers, latency", 0.8, []func(*world){withHeaders, withNeighbour, withLatency}},
-	{"shared, statuses", 0, []func(*world){withNeighbour}},
-	{"clock skew", 0.8, []func(*world){maybeHeaders, func(w *world) { w.skew = w.between(-300*second, 300*second) }}},
-	{"begun part-way", 0.3, []func(*world){maybeHeaders, func(w *world) {
+	{"headers", []func(*world){withHeaders}},
+	{"headers, latency", []func(*world){withHeaders, withLatency}},
+	{"statuses", nil},
+	{"statuses, latency", []func(*world){withLatency}},
+	{"shared, headers", []func(*world){withHeaders, withNeighbour}},
+	{"shared, headers, latency", []func(*world){withHeaders, withNeighbour, withLatency}},
+	{"shared, statuses", []func(*world){withNeighbour}},
+	{"clock skew", []func(*world){maybeHeaders, func(w *world) { w.skew = w.between(-300*second, 300*second) }}},
+	{"begun part-way", []func(*world){maybeHeaders, func(w *world) {
 		cut := len(w.sends) / 5
 		w.hidden, w.sends = w.sends[:cut], w.sends[cut:]
 	}}},
-	{"Retry-After only", 0.8, []func(*world){withHeaders, func(w *world) {
+	{"Retry-After only", []func(*world){withHeaders, func(w *world) {
 		write := w.write
 		w.write = func(o *Observation, d decision) {
 			write(o, d)
 			*o = Observation{Sent: o.Sent, Received: o.Received, Refused: o.Refused, RetryAfter: o.RetryAfter, Date: o.Date}
 		}
 	}}},
-	{"few refusals", 0.3, []func(*world){maybeHeaders, withFewRefusals}},
-	{"two stacked limits", 0, []func(*world){maybeHeaders, withSecondLimit}},
-	{"random 429s", 0.3, []func(*world){maybeHeaders, func(w *world) { w.faults = float64(w.between(1, 15)) / 100 }}},
-	{"only random 429s", 0, []func(*world){func(w *world) { w.limit, w.faults = 1e6, float64(w.between(2, 60))/100 }}},
-	{"odd period", 0.3, []func(*world){maybeHeaders, func(w *world) { w.period += w.between(1, 999) * millisecond }}},
-	{"too little traffic", 0, []func(*world){maybeHeaders, func(w *world) { w.sends = w.sends[:w.between(3, 10)] }}},
-	{"large limits", 0.7, []func(*world){maybeHeaders, withLargeLimit}},
-	{"always busy", 0.6, []func(*world){maybeHeaders, func(w *world) {
+	{"few refusals", []func(*world){maybeHeaders, withFewRefusals}},
+	{"two stacked limits", []func(*world){maybeHeaders, withSecondLimit}},
+	{"random 429s", []func(*world){maybeHeaders, func(w *world) { w.faults = float64(w.between(1, 15)) / 100 }}},
+	{"only random 429s", []func(*world){func(w *world) { w.limit, w.faults = 1e6, float64(w.between(2, 60))/100 }}},
+	{"odd period", []func(*world){maybeHeaders, func(w *world) { w.period += w.between(1, 999) * millisecond }}},
+	{"too little traffic", []func(*world){maybeHeaders, func(w *world) { w.sends = w.sends[:w.between(3, 10)] }}},
+	{"large limits", []func(*world){maybeHeaders, withLargeLimit}},
+	{"always busy", []func(*world){maybeHeaders, func(w *world) {
 		w.sends = w.randomTraffic(worldStart, worldStart+100*w.period, 1.5)
 	}}},
-	{"long captures", 0.8, []func(*world){maybeHeaders, func(w *world) { w.sends = w.mixedTraffic(300) }}},
+	{"long captures", []func(*world){maybeHeaders, func(w *world) { w.sends = w.mixedTraffic(300) }}},
 }
 
 // matches allows the rate 10%, and a limit that no header states 1 or 2%.
@@ -136,7 +157,7 @@ func (w *world) judge(m Model) string {
 	return "wrong"
 }
 
-// TestAccuracy prints the first table in docs/inference.md.
+// TestAccuracy measures the table of varied traffic in docs/inference.md.
 func TestAccuracy(t *testing.T) {
 	for _, kind := range kinds {
 		t.Run(kind.name, func(t *testing.T) {
@@ -150,7 +171,7 @@ func TestAccuracy(t *testing.T) {
 				about := fmt.Sprintf("seed %d, %s, %d per %.2f s, headers %t", seed, w.name, w.limit, float64(w.period)/1e9, w.headers)
 				tally.Add(t, w.judge(m), about+": "+texts(m))
 			}
-			tally.Check(t, kind.name, kind.right)
+			tally.Check(t, kind.name)
 		})
 	}
 }

@@ -28,7 +28,8 @@ type setUp struct {
 	Decidable, Ties bool
 	Findings        []string
 	NotFindings     []string `json:"not_findings"`
-	// ReplayDiffers is true where one close call changes all that follows, and the replay must say that it differs.
+	// ReplayDiffers is true where one close call changes all that follows, or a second limit is not reproduced.
+	// The replay of the first budget must then say that it differs.
 	ReplayDiffers bool `json:"replay_differs"`
 }
 
@@ -65,7 +66,7 @@ func TestOrdinaryCaptures(t *testing.T) {
 				if most := want.RatePerS * float64(max(1, want.Replicas)); b.Refused > 0 && b.Safe > most*1.001 {
 					t.Errorf("the safe pace is %g, and the server allows %g", b.Safe, most)
 				}
-				checkReplay(t, capture, b, !want.ReplayDiffers)
+				checkReplay(t, capture, b, !want.ReplayDiffers || b != report.Budgets[0])
 			}
 			if want.Decidable && !identified {
 				t.Errorf("not identified:%s", inWords(report.Budgets[0]))

@@ -29,13 +29,23 @@ func Identify(observations []Observation) Model {
 	if r.elsewhere > 0 && r.elsewhere == r.refusals && !r.stated.counted && r.stated.limit == 0 {
 		return identifyOther(sorted)
 	}
-	m := r.identifyOne(sorted)
-	// The replay cannot order the requests of a burst, so it lets several windows pass for one.
-	if r.stated.counted && (m.Algorithm == Undecidable || m.Algorithm == FixedWindow && repeatsRemaining(sorted)) {
-		m = r.consultHeaders(m, sorted)
+	m := r.identifyStated(sorted)
+	if r.elsewhere == 0 || m.Weighted {
+		return m
 	}
-	if r.elsewhere > 0 && !m.Weighted {
-		r.addOther(&m, identifyOther(sorted))
+	if r.stated.counted && !m.Explains() && m.Replicas == 0 {
+		m = r.identifyBeforeOther(m, sorted)
+	}
+	r.addOther(&m, identifyOther(sorted))
+	return m
+}
+
+// identifyStated finds the limiter that the headers speak of, or without them the one behind the refusals.
+func (r *report) identifyStated(observations []*Observation) Model {
+	m := r.identifyOne(observations)
+	// The replay cannot order the requests of a burst, so it lets several windows pass for one.
+	if r.stated.counted && (m.Algorithm == Undecidable || m.Algorithm == FixedWindow && repeatsRemaining(observations)) {
+		m = r.consultHeaders(m, observations)
 	}
 	return m
 }
@@ -163,9 +173,7 @@ func investigate(t *timeline, stated statements) contest {
 		c = q.holdUsual(c)
 	}
 	if c.verdict == decided {
-		if c.sibling = c.smallerIfForgetful(t); c.sibling != nil {
-			c.verdict = parametersTie
-		}
+		c.allowForForgetting(t)
 	}
 	return c
 }
@@ -265,11 +273,7 @@ func (q *inquiry) hold(given assumptions) contest {
 		if q.work += r.work; sketch != q.whole {
 			c = whole.verify(c, sketch, q.stated)
 		}
-		if limits := c.best.limits; c.verdict == decided && limits.to-limits.from > max(min(2, limits.from/10), limits.from/20) {
-			sibling := c.best
-			c.best.limits, sibling.limits = exactly(limits.from), exactly(limits.to)
-			c.verdict, c.sibling = parametersTie, &sibling
-		}
+		c.tieIfLimitIsLoose()
 		result = better(result, c)
 	}
 	q.work += whole.work

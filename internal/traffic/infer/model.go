@@ -55,6 +55,9 @@ type Candidate struct {
 	// Limit is a bucket's capacity or a window's limit. An undecidable model has the stated one, if any.
 	Limit    int64   `json:"limit,omitempty"`
 	RatePerS float64 `json:"rate_per_s,omitempty"`
+	// LimitFrom and LimitTo are the least and the most that Limit can be, where several limits fit as well.
+	LimitFrom int64 `json:"limit_from,omitempty"`
+	LimitTo   int64 `json:"limit_to,omitempty"`
 	// PeriodS is a window's length, or the time that an empty bucket takes to fill.
 	PeriodS float64 `json:"period_s,omitempty"`
 	// Anchor is "clock" or "first_request", for fixed and sliding windows.

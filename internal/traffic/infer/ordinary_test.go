@@ -77,7 +77,7 @@ func inWords(b *budget.Standing) (text string) {
 	return text
 }
 
-// TestAccuracyOnOrdinaryTraffic prints the second table in docs/inference.md. Advice that fails counts as a wrong answer.
+// TestAccuracyOnOrdinaryTraffic measures the table of ordinary clients in docs/inference.md. Advice that fails counts as a wrong answer.
 func TestAccuracyOnOrdinaryTraffic(t *testing.T) {
 	for _, kind := range serverKinds {
 		t.Run(kind.name, func(t *testing.T) {
@@ -97,7 +97,7 @@ func TestAccuracyOnOrdinaryTraffic(t *testing.T) {
 				}
 				tally.Add(t, verdict, about)
 			}
-			tally.Check(t, kind.name, kind.right)
+			tally.Check(t, kind.name)
 		})
 	}
 }

@@ -8,18 +8,22 @@ import (
 
 func (c *Candidate) phrase() message.Message {
 	gap := c.PeriodS / float64(c.Limit)
+	var limit any = c.Limit
+	if c.LimitFrom < c.LimitTo {
+		limit = message.New("infer.range", "least", c.LimitFrom, "most", c.LimitTo)
+	}
 	var phrase message.Message
 	switch {
 	case c.Queues:
 		phrase = message.New("infer.queue", "unheld", c.Unheld, "places", c.Limit-c.Unheld, "gap", gap)
 	case c.RefillStepS > 0:
-		phrase = message.New("infer.stepped_bucket", "limit", c.Limit, "refill", c.refill(), "step", c.RefillStepS)
+		phrase = message.New("infer.stepped_bucket", "limit", limit, "refill", c.refill(), "step", c.RefillStepS)
 	case c.Algorithm == TokenBucket && c.RatePerS > 20:
-		phrase = message.New("infer.fast_bucket", "limit", c.Limit, "rate", Rate(c.RatePerS))
+		phrase = message.New("infer.fast_bucket", "limit", limit, "rate", Rate(c.RatePerS))
 	case c.Algorithm == TokenBucket:
-		phrase = message.New("infer.token_bucket", "limit", c.Limit, "gap", gap)
+		phrase = message.New("infer.token_bucket", "limit", limit, "gap", gap)
 	default:
-		phrase = message.New("infer."+c.Algorithm, "limit", c.Limit, "period", c.PeriodS)
+		phrase = message.New("infer."+c.Algorithm, "limit", limit, "period", c.PeriodS)
 	}
 	switch {
 	case c.CountsRefusals:

@@ -12,9 +12,11 @@ type report struct {
 	stated statements
 	// elsewhere counts the refusals that came from another limit.
 	requests, refusals, elsewhere, recoveries int
-	unseen                                    unseen
-	shown                                     shown
-	crowd                                     crowding
+	// silent counts the requests that are taken to spend without stating the budget.
+	silent int
+	unseen unseen
+	shown  shown
+	crowd  crowding
 }
 
 func newReport(observations []*Observation) *report {
@@ -25,6 +27,9 @@ func newReport(observations []*Observation) *report {
 		}
 		if o.refusedElsewhere() {
 			r.elsewhere++
+		}
+		if o.Silent {
+			r.silent++
 		}
 	}
 	return r
@@ -46,6 +51,10 @@ func (r *report) leadWithFacts(m Model) Model {
 	m.AtOnce, m.SustainsPerS, m.InFlight = r.shown.atOnce, r.shown.sustained, r.crowd.limit
 	for _, c := range m.Fitting {
 		m.SustainsPerS = min(m.SustainsPerS, c.SafeRate(1))
+		// The client may have run into refusals without ever trying a whole burst.
+		if c.Algorithm == TokenBucket && c.Limit > m.AtOnce+m.AtOnce/2 {
+			m.AtOnce = 0
+		}
 	}
 	var facts message.Message
 	switch rate := SafeRate(m.SustainsPerS); {
@@ -78,6 +87,12 @@ func (r *report) addOther(m *Model, other Model) {
 		}
 	}
 	m.Messages = slices.Insert(m.Messages, 1, notes...)
+}
+
+func (m *Model) setRange(limits interval) {
+	if limits.from < limits.to {
+		m.LimitFrom, m.LimitTo = limits.from, limits.to
+	}
 }
 
 func (m *Model) say(code string, pairs ...any) {
@@ -157,6 +172,9 @@ func (r *report) queued(q queue, c candidate, t *timeline) Model {
 	m.Queues, m.Unheld = true, q.burst
 	m.say("infer.found", "model", m.phrase())
 	m.say("infer.queue_fit", "fit", m.Fit.phrase(), "wait", float64(m.Limit-m.Unheld)/m.RatePerS)
+	if m.setRange(c.limits); m.LimitTo > 0 {
+		m.say("infer.limit_range", "least", m.LimitFrom, "most", m.LimitTo)
+	}
 	return m
 }
 
@@ -196,7 +214,7 @@ func (r *report) shared() Model {
 
 func (r *report) conclude(c contest, t *timeline) Model {
 	best, runnerUp := c.best.describe(t), c.runnerUp.describeIfSensible(t)
-	if c.verdict == decided && r.crowd.limit == 0 {
+	if c.verdict == decided && r.crowd.limit == 0 && !r.couldBeLuck(&c.best, t) {
 		if best.doubt = c.doubt(t); c.runnerUp.searched() {
 			runnerUp = c.runnerUp.describe(t)
 		}
@@ -257,7 +275,8 @@ func (r *report) separate(c contest, best *Candidate) message.Message {
 
 func (r *report) found(c contest, best, runnerUp *Candidate) Model {
 	m := Model{Candidate: *best, RunnerUp: runnerUp}
-	m.say("infer.found", "model", best.phrase())
+	m.setRange(c.best.limits)
+	m.say("infer.found", "model", m.phrase())
 	evidence := "infer.from_statuses"
 	if c.timed {
 		evidence = "infer.from_times"
@@ -285,9 +304,6 @@ func (r *report) found(c contest, best, runnerUp *Candidate) Model {
 		m.say("infer.anchor_clock")
 	case best.Anchor != "":
 		m.say("infer.anchor_offset", "offset", best.OffsetS)
-	}
-	if limits := c.best.limits; limits.from < limits.to {
-		m.say("infer.limit_range", "least", limits.from, "most", limits.to)
 	}
 	if r.stated.limit > 0 && r.stated.limit != best.Limit {
 		m.say("infer.limit_differs", "stated", r.stated.limit, "limit", best.Limit)

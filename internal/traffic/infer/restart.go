@@ -64,18 +64,29 @@ func (c *candidate) leansOnDoubt(t *timeline) bool {
 	return doubtful > 4*sure
 }
 
-// smallerIfForgetful is a much smaller bucket that fits as well as the winner, by being full again after the early pauses.
-func (c *contest) smallerIfForgetful(t *timeline) *candidate {
+// allowForForgetting adds the smaller buckets that fit as well as the winner, by being full again after the early pauses.
+func (c *contest) allowForForgetting(t *timeline) {
 	if c.best.family != bucket || t.counted {
-		return nil
+		return
 	}
-	rival := c.best
+	r, rival := newReplayer(t, c.assumptions), c.best
 	rival.family = forgetfulBucket
-	if rival = newReplayer(t, c.assumptions).score(rival); rival.misses > c.best.misses || rival.limits.from*3 > c.best.limits.from*2 {
-		return nil
+	if !c.best.hasUsualPeriod() {
+		// A larger bucket that fills a little more slowly admits the same in all.
+		for _, period := range commonRefills {
+			if rival.period = exactly(period); period < c.best.period.from && period > c.best.period.from/100*97 {
+				if usual := r.score(rival); usual.misses <= c.best.misses && usual.limits.from < c.best.limits.from {
+					c.verdict, c.sibling = parametersTie, &usual
+					return
+				}
+			}
+		}
 	}
-	rival.limits = exactly(rival.limits.from)
-	return &rival
+	rival.period = c.best.period
+	if rival = r.score(rival); rival.misses <= c.best.misses && rival.limits.from < c.best.limits.from {
+		c.best.limits.from = rival.limits.from
+		c.tieIfLimitIsLoose()
+	}
 }
 
 // findRestarts lists a candidate's restarts, and widens the replay's spread by how unsure the grids that they start are.

@@ -105,40 +105,39 @@ func (t *trial) withTokens(algorithm scenario.Algorithm) {
 	t.limit(scenario.TokenBucket).Limit = t.size * 4
 }
 
-// serverKinds are the limiters measured. right is the share of captures that must get the right model.
+// serverKinds are the limiters measured.
 var serverKinds = []struct {
 	name  string
-	right float64
 	setUp func(*trial)
 }{
-	{"bucket, statuses", 0.5, func(t *trial) { t.bucket() }},
-	{"bucket, headers", 0.8, func(t *trial) { t.bucket(); t.withHeaders() }},
-	{"fixed window, statuses", 0.2, func(t *trial) { t.window() }},
-	{"fixed window, headers", 0.8, func(t *trial) { t.window(); t.withHeaders() }},
-	{"sliding counter, statuses", 0, func(t *trial) { t.limit(scenario.SlidingWindow).Rounding = "floor" }},
-	{"sliding log, statuses", 0.2, func(t *trial) { t.limit(scenario.SlidingLog) }},
-	{"queue", 0.7, func(t *trial) {
+	{"bucket, statuses", func(t *trial) { t.bucket() }},
+	{"bucket, headers", func(t *trial) { t.bucket(); t.withHeaders() }},
+	{"fixed window, statuses", func(t *trial) { t.window() }},
+	{"fixed window, headers", func(t *trial) { t.window(); t.withHeaders() }},
+	{"sliding counter, statuses", func(t *trial) { t.limit(scenario.SlidingWindow).Rounding = "floor" }},
+	{"sliding log, statuses", func(t *trial) { t.limit(scenario.SlidingLog) }},
+	{"queue", func(t *trial) {
 		limit := t.bucket()
 		limit.Queue, limit.Burst = limit.Burst-1, pick[int64](t, 1, 1, 5)
 	}},
-	{"bucket that forgets", 0.1, func(t *trial) {
+	{"bucket that forgets", func(t *trial) {
 		limit := t.bucket()
 		limit.ForgetAfter, limit.MaxHold = seconds(2), seconds(0.5/t.rate)
 	}},
-	{"stepped refill, headers", 0.7, func(t *trial) { t.stepped(); t.withHeaders() }},
-	{"stepped refill, statuses", 0.2, func(t *trial) { t.stepped() }},
-	{"counter that counts refusals", 0.1, func(t *trial) {
+	{"stepped refill, headers", func(t *trial) { t.stepped(); t.withHeaders() }},
+	{"stepped refill, statuses", func(t *trial) { t.stepped() }},
+	{"counter that counts refusals", func(t *trial) {
 		limit := t.limit(scenario.SlidingWindow)
 		limit.Counts, limit.Anchor, limit.Rounding, t.rate = "all", "first_request", "floor", t.rate*0.8
 	}},
-	{"log that counts refusals", 0.1, func(t *trial) { t.limit(scenario.SlidingLog).Counts, t.rate = "all", t.rate*0.8 }},
-	{"lockout, headers", 0.7, func(t *trial) { t.lockout(); t.withHeaders() }},
-	{"lockout, statuses", 0, func(t *trial) { t.lockout() }},
-	{"replicas in turn", 0.6, func(t *trial) { t.withReplicas("round_robin"); t.window() }},
-	{"replicas at random", 0.6, func(t *trial) { t.withReplicas("random"); t.window() }},
-	{"bucket of tokens", 0.8, func(t *trial) { t.withTokens(scenario.TokenBucket) }},
-	{"window of tokens", 0.4, func(t *trial) { t.withTokens(scenario.FixedWindow) }},
-	{"requests in flight", 0.7, func(t *trial) {
+	{"log that counts refusals", func(t *trial) { t.limit(scenario.SlidingLog).Counts, t.rate = "all", t.rate*0.8 }},
+	{"lockout, headers", func(t *trial) { t.lockout(); t.withHeaders() }},
+	{"lockout, statuses", func(t *trial) { t.lockout() }},
+	{"replicas in turn", func(t *trial) { t.withReplicas("round_robin"); t.window() }},
+	{"replicas at random", func(t *trial) { t.withReplicas("random"); t.window() }},
+	{"bucket of tokens", func(t *trial) { t.withTokens(scenario.TokenBucket) }},
+	{"window of tokens", func(t *trial) { t.withTokens(scenario.FixedWindow) }},
+	{"requests in flight", func(t *trial) {
 		t.size = pick[int64](t, 2, 3, 5, 8)
 		t.limit(scenario.Concurrency).Period = 0
 		t.server.Latency, t.server.LatencyMax, t.rate = seconds(1.5), seconds(1.5), float64(t.size)/1.5
