@@ -7,6 +7,9 @@ export type Candidate = {
   /** `limit` is a bucket's capacity or a window's limit. An undecidable model has the stated one, if any. */
   limit?: number;
   rate_per_s?: number;
+  /** `limit_from` and `limit_to` are the least and the most that `limit` can be, where several limits fit as well. */
+  limit_from?: number;
+  limit_to?: number;
   /** `period_s` is a window's length, or the time that an empty bucket takes to fill. */
   period_s?: number;
   /** `anchor` is "clock" or "first_request", for fixed and sliding windows. */
