@@ -29,8 +29,8 @@ func Any(checks ...*Check) *Check {
 func Not(check *Check) *Check { return &Check{kind: negation, parts: []*Check{check}} }
 
 // Present holds when a value is not empty.
-func (p *Program) Present(value *Expression) *Check {
-	return &Check{kind: testing, value: value, compare: &comparison{Test: Test{Present: new(true)}}}
+func Present(value *Expression) *Check {
+	return value.present
 }
 
 // Condition compiles a condition, which may be nil.
@@ -69,7 +69,11 @@ func (p *Program) shortTest(word string, written *Test, field string) *Check {
 	t, reference := *written, word
 	field += "." + word
 	if takesName := word == "value" || sources[word].named; takesName != (t.Name != "") {
-		p.fail(map[bool]string{true: "match.needs_name", false: "match.needless_name"}[takesName], field)
+		code := "match.needless_name"
+		if takesName {
+			code = "match.needs_name"
+		}
+		p.fail(code, field)
 		return nil
 	} else if word == "value" {
 		reference = t.Name

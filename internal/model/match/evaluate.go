@@ -57,6 +57,8 @@ type Expression struct {
 	spell func(wanted string) string
 	cases []branch
 	gap   *Gap
+	// present tests that it is not empty.
+	present *Check
 }
 
 type branch struct {

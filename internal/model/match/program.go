@@ -86,8 +86,11 @@ func (p *Program) warn(code, field string, pairs ...any) {
 	p.Warnings = append(p.Warnings, message.New(code, append(pairs, "field", field)...))
 }
 
+var isPresent = &comparison{Test: Test{Present: new(true)}}
+
 func (p *Program) add(x Expression) *Expression {
 	x.index = p.expressions
+	x.present = &Check{kind: testing, value: &x, compare: isPresent}
 	p.expressions++
 	return &x
 }
@@ -262,5 +265,5 @@ func (p *Program) behind(caller Caller, field string) *Expression {
 		return found
 	})
 	forwarded.spell = func(wanted string) string { return listWith(wanted, -max(hops, 1)) }
-	return p.firstOf(branch{All(trusted, p.Present(forwarded)), forwarded}, branch{then: peer})
+	return p.firstOf(branch{All(trusted, Present(forwarded)), forwarded}, branch{then: peer})
 }

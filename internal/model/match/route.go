@@ -65,7 +65,7 @@ func cutMethods(route string) (methods []string, path string) {
 	methods = strings.FieldsFunc(strings.ToUpper(words), func(r rune) bool { return r == ',' || r == '|' || r == ' ' })
 	isUnknown := func(method string) bool { return !slices.Contains(Methods, method) }
 	switch {
-	case start < 0 && (words != strings.ToUpper(words) || slices.ContainsFunc(methods, isUnknown)), start >= 0 && !strings.HasSuffix(words, " "):
+	case len(methods) == 0, start < 0 && (words != strings.ToUpper(words) || slices.ContainsFunc(methods, isUnknown)), start >= 0 && !strings.HasSuffix(words, " "):
 		return nil, route
 	case slices.Contains(methods, "*"), slices.Contains(methods, "ANY"), slices.Contains(methods, "ALL"):
 		return nil, path

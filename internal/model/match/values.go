@@ -85,7 +85,7 @@ func (p *Program) lastOutside(v *Value, field string) branch {
 	found := p.derived(from, func(list string) string {
 		return itemAt(slices.DeleteFunc(items(list), func(text string) bool { return text == "" || skipped.passes(text) }), -1)
 	})
-	return branch{p.Present(found), found}
+	return branch{Present(found), found}
 }
 
 // Literal writes text so that a value's Text gives exactly it.

@@ -50,7 +50,7 @@ func (limit *Limit) compile(p *match.Program, path string) (m LimitMatching) {
 	}
 	for i, reference := range limit.By {
 		if m.By = append(m.By, p.Value(reference, item(path+".by", i))); limit.WhenMissing == "skip" {
-			checks = append(checks, p.Present(m.By[i]))
+			checks = append(checks, match.Present(m.By[i]))
 		}
 	}
 	m.Covers = match.All(checks...)

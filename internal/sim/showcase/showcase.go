@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/policy"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/sorting"
@@ -23,9 +25,34 @@ const (
 
 // Fill gives a scenario without clients some that meet each limit in turn, the quickest first, and sets its duration.
 func Fill(s *scenario.Scenario) {
-	if len(s.Clients) > 0 {
-		return
+	if len(s.Clients) == 0 {
+		fill(s, turnsOf)
 	}
+}
+
+// FillFor replaces a scenario's clients by one caller, who sends a request to its first server until each of the chosen
+// limits refuses. Without any chosen, those are all the limits that the request meets.
+func FillFor(s *scenario.Scenario, request match.Request, chosen ...int) {
+	s.Clients = nil
+	var caller scenario.Client
+	fill(s, func(resolved *scenario.Scenario) (turns []turn) {
+		p := policy.New(&resolved.Servers[0])
+		class, _ := p.Classify(&request)
+		caller = ClientLike(p, request)
+		for _, met := range class.Limits {
+			if t, reachable := planTurn(p, met.Rule, caller); reachable && class.Unknown == nil && (chosen == nil || slices.Contains(chosen, met.Rule)) {
+				turns = append(turns, t)
+			}
+		}
+		return turns
+	})
+	if s.Clients == nil {
+		caller.Name, caller.Traffic = "steady", scenario.Traffic{Pattern: "steady", RatePerS: new(20.0)}
+		s.Clients, s.Duration = []scenario.Client{caller}, scenario.Duration(5*time.Second)
+	}
+}
+
+func fill(s *scenario.Scenario, plan func(resolved *scenario.Scenario) []turn) {
 	s.Servers = slices.Clone(s.Servers)
 	for i := range s.Servers {
 		server := &s.Servers[i]
@@ -34,7 +61,9 @@ func Fill(s *scenario.Scenario) {
 		}
 	}
 	resolved := s.Resolved()
-	turns := turnsOf(&resolved)
+	turns := plan(&resolved)
+	sorting.Stable(turns, func(a, b turn) int { return cmp.Compare(a.span, b.span) })
+	turns = turns[:min(len(turns), maxTurns)]
 	var at time.Duration
 	for i := range turns {
 		clients, end := turns[i].play(resolved.Start.UnixNano(), at, len(turns) <= maxFullTurns)
@@ -55,38 +84,40 @@ func countsInFlight(limit scenario.Limit) bool { return limit.Algorithm.Facts().
 func turnsOf(s *scenario.Scenario) (turns []turn) {
 	for i := range s.Servers {
 		p, earlier := policy.New(&s.Servers[i]), len(turns)
-		for index := range p.Rules {
-			t, reachable := planTurn(p, index)
+		for index, request := range RequestsTo(p) {
+			if request == nil {
+				continue
+			}
+			t, reachable := planTurn(p, index, ClientLike(p, *request))
 			if reachable && !slices.ContainsFunc(turns[:earlier], t.isServedBy) {
 				turns = append(turns, t)
 			}
 		}
 	}
-	sorting.Stable(turns, func(a, b turn) int { return cmp.Compare(a.span, b.span) })
-	return turns[:min(len(turns), maxTurns)]
+	return turns
 }
 
 // identify makes a turn's callers share what its limit is for, and nothing with the other turns.
 func (t *turn) identify(client *scenario.Client, number int) {
 	label := strconv.Itoa(number)
 	network := "2001:db8:" + label + "::"
-	if t.route != "/" {
-		client.Route = t.route
-		client.Name += " " + t.route
-	}
+	name, traffic := client.Name, client.Traffic
+	*client = t.caller
+	route, _, _ := strings.Cut(client.Route, "?")
+	client.Name, client.Traffic = strings.Join(strings.Fields(client.Plan+" "+name+" "+route), " "), traffic
 	if t.callers > 1 {
 		client.Count = t.callers
 	}
-	client.Costs = t.costs
 	scope := t.rule.Scope
-	if scope == "key" || t.callers == 1 {
+	if (scope == "key" || t.callers == 1) && client.Headers == nil && client.KeyState == "" && route == client.Route {
 		client.Key = "key " + label
 	}
 	if scope == "account" || client.Key != "" && t.usesScope("account") {
 		client.Account = "account " + label
 	}
 	switch {
-	case scope == "ip", t.callers == 1 && (t.usesScope("ip") || t.usesScope("network") || t.policy.Server.Balancing == "sticky"):
+	case client.IP != "":
+	case scope == "ip", t.callers == 1 && (t.usesScope("ip") || t.usesScope("values") || t.usesScope("network") || t.policy.Server.Balancing == "sticky"):
 		client.IP = network + "1"
 	case scope == "network":
 		client.IP = network + "/64"

@@ -2,8 +2,8 @@ package showcase
 
 import (
 	"math"
+	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"ratescope/internal/model/limiter"
@@ -14,23 +14,20 @@ import (
 
 // turn is traffic that one limit refuses and the others let through, as far as that is possible.
 type turn struct {
-	policy  *policy.Policy
-	rule    *policy.Rule
-	route   string
-	costs   []scenario.Cost
+	policy *policy.Policy
+	rule   *policy.Rule
+	// caller is a client that meets the rule, without its traffic.
+	caller  scenario.Client
 	request policy.Request
 	// The callers together send jobs, gap apart. The limit sustains one every ownGap, and is whole again after span.
 	callers, jobs     int64
 	gap, ownGap, span time.Duration
 }
 
-func planTurn(p *policy.Policy, index int) (t turn, reachable bool) {
-	t = turn{policy: p, rule: &p.Rules[index], route: RouteTo(p, index)}
-	if t.route == "" {
-		return t, false
-	}
-	t.costs = costsFor(p, t.rule)
-	t.request = sim.LargestRequest(p, &scenario.Client{Route: t.route, Costs: t.costs})
+func planTurn(p *policy.Policy, index int, caller scenario.Client) (t turn, reachable bool) {
+	t = turn{policy: p, rule: &p.Rules[index], caller: caller}
+	t.caller.Costs = costsFor(p, t.rule)
+	t.request = sim.LargestRequest(p, &t.caller)
 	t.ownGap = t.gapOf(t.rule)
 	t.span = max(t.ownGap*time.Duration(min(t.roomIn(t.rule), maxJobs)), 100*time.Millisecond)
 	if t.rule.Facts.Addresses {
@@ -41,6 +38,10 @@ func planTurn(p *policy.Policy, index int) (t turn, reachable bool) {
 	for t.callers = 1; t.callers <= 512; t.callers *= 2 {
 		if t.outrunsOnlyItsRule() {
 			return t, true
+		}
+		if t.rule.Scope == "values" || caller.IP != "" || caller.Headers != nil {
+			// More callers of this kind would only share its counters.
+			break
 		}
 	}
 	return t, false
@@ -70,7 +71,7 @@ func (t *turn) outrunsOnlyItsRule() bool {
 func (t *turn) leastGap() (gap time.Duration) {
 	for i := range t.policy.Rules {
 		other := &t.policy.Rules[i]
-		if other == t.rule || !t.request.Class.Meets(i) || other.Facts.Addresses {
+		if other == t.rule || other.DryRun || !t.request.Class.Meets(i) || other.Facts.Addresses {
 			continue
 		}
 		budgets := t.callers
@@ -108,7 +109,7 @@ func (t *turn) gapOf(rule *policy.Rule) time.Duration {
 }
 
 func (t *turn) isServedBy(other turn) bool {
-	same := t.route == other.route && t.rule.Scope == other.rule.Scope && t.rule.Unit == other.rule.Unit
+	same := reflect.DeepEqual(t.caller, other.caller) && t.rule.Scope == other.rule.Scope && t.rule.Unit == other.rule.Unit
 	return same && t.rule.Limit.Limit == other.rule.Limit.Limit && t.rule.Period == other.rule.Period && other.jobs > t.roomIn(t.rule)
 }
 
@@ -152,26 +153,6 @@ func tidy(length time.Duration) time.Duration {
 		step *= 10
 	}
 	return (length + step - 1) / step * step
-}
-
-// RouteTo is a path that meets a rule and as few others as possible, or "" if earlier rules take them all.
-func RouteTo(p *policy.Policy, index int) (best string) {
-	paths := slices.Clone(p.Rules[index].Routes)
-	for _, route := range p.Rules[index].Routes {
-		paths = append(paths, strings.TrimSuffix(route, "/")+"/item")
-	}
-	paths = append(paths, "/", "/item")
-	for _, other := range p.Rules {
-		paths = append(paths, other.ExceptRoutes...)
-	}
-	fewest := math.MaxInt
-	for _, path := range paths {
-		path = "/" + strings.NewReplacer("**", "1", "*", "1").Replace(strings.TrimLeft(path, "= /"))
-		if class := p.ClassOfRoute(path); class.Meets(index) && len(class.Limits) < fewest {
-			best, fewest = path, len(class.Limits)
-		}
-	}
-	return best
 }
 
 // costsFor sizes jobs so that about twenty fill the smallest limit on the rule's unit.
