@@ -29,19 +29,25 @@ var senses = map[string]string{
 	"held": "storage disk space mailbox projects apps members seats users devices domains instances cores cpus vcpu vcpus buckets " +
 		"rules records tables databases indexes shards repositories webhooks keys tags contacts contact groups channels addresses " +
 		"volumes snapshots functions resources entities workspaces boards collections clusters nodes listeners policies fields " +
-		"series region regional tenancy",
-	"make":  "create* creating add adding delete* remove* store",
-	"human": "captcha recaptcha hcaptcha turnstile robot bot bots human browser javascript js challenge automat* checkpoint",
-	"lock":  "lock locked locking deadlock conflict* contention modified modification progress another lease",
-	"wrong": "invalid malformed missing unknown unsupported incorrect must found exist* parameter* param argument syntax",
-	"broke": "internal timeout timed unavailable maintenance unexpected gateway",
-	"not":   "no not cannot never without",
+		"series region regional tenancy project app member seat device domain instance core bucket rule record table database index " +
+		"repository webhook snapshot resource cluster node listener servers network networks vm vms machine machines sites " +
+		"zones monitors alerts hosts dashboards",
+	"lately": "recently lately continuously row period interval window",
+	"make":   "create* creating add adding delete* remove* store",
+	"human":  "captcha recaptcha hcaptcha turnstile robot bot bots human browser javascript js challenge automat* checkpoint",
+	"lock":   "lock locked locking deadlock conflict* contention modified modification progress another lease",
+	"wrong":  "invalid malformed missing unknown unsupported incorrect must found exist* parameter* param argument syntax",
+	"broke":  "internal timeout timed unavailable maintenance unexpected gateway",
+	"not":    "no not cannot never without",
 }
 
 var senseOfWord = sync.OnceValue(func() map[string]string {
 	table := map[string]string{}
 	for sense, words := range senses {
 		for word := range strings.FieldsSeq(words) {
+			if table[word] != "" {
+				panic("classifier: two senses of " + word)
+			}
 			table[word] = sense
 		}
 	}

@@ -35,7 +35,8 @@ type labelled struct {
 }
 
 func loadCases(t testing.TB) (cases []labelled) {
-	for _, name := range []string{"four-apis", "dialects", "reports", "pastes", "more-dialects", "more-pastes", "other-apis", "edge-cases", "faults", "wording", "numbers", "reports-missed", "unlisted"} {
+	for _, name := range []string{"four-apis", "dialects", "reports", "pastes", "more-dialects", "more-pastes", "other-apis", "edge-cases", "faults", "wording", "numbers", "reports-missed", "unlisted",
+		"public-reports"} {
 		data, err := os.ReadFile(filepath.Join("../../../tests/data/cases", name+".jsonl"))
 		if err != nil {
 			t.Fatal(err)

@@ -26,6 +26,9 @@ var rivals = []rival{
 
 // findDoubt qualifies the advice to retry a limit when the message may mean something that no wait cures, or was not understood.
 func (j *judgement) findDoubt() {
+	if j.reading.Verdict.IsGuess {
+		j.why.certainty = Guess
+	}
 	if !j.Cause.IsLimit() || j.Action == Fix {
 		return
 	}
@@ -39,6 +42,11 @@ func (j *judgement) findDoubt() {
 			j.rival, j.why.certainty = ground{code: "rival", certainty: Guess, quote: verdict.Quote}, Guess
 			return
 		}
+	}
+	if j.why.code == "unnamed_limit" && j.Action == Backoff {
+		// "Widget limit reached" may count acts, which time forgives, or things, which it does not.
+		j.Alternative, j.readFirst, j.remedy = Other, true, "or.other"
+		return
 	}
 	if verdict.Unread == "" || isNamed {
 		return

@@ -151,6 +151,10 @@ func (c *clause) amountAt(m match, periods []period) (a Amount, ok bool) {
 	}
 	from, to := min(m.start, chosen.start), max(m.end, chosen.end)
 	before, after := strings.Fields(c.text[:from]), strings.Fields(strings.ReplaceAll(c.text[from:], "/", " / "))
+	if strings.HasSuffix(c.written[:c.origins[from]], "(") {
+		// A bracket after "quota used" holds the whole quota.
+		before = nil
+	}
 	span := len(strings.Fields(strings.ReplaceAll(c.text[from:to], "/", " / ")))
 	if !strings.HasPrefix(c.text[to:], ",") {
 		span++
@@ -216,6 +220,9 @@ func (c *clause) followsFrom(p *period, count match) bool {
 	}
 	isCalls := c.countsCalls(count)
 	isLabel := strings.TrimSpace(between) == ":" && c.text[p.start] == '/'
+	if p.recurs && slices.ContainsFunc(c.matches, func(m match) bool { return m.kind == limit && c.touches(count.end, m.start) }) {
+		return true
+	}
 	isLimit := c.hasBetween(limit|quota, p.end, count.start) && (isCalls || !c.hasBetween(spent, p.end, count.start))
 	return isLabel || isLimit && (p.recurs || isCalls) || isCalls && (p.recurs || Unspaced(c.runeAt(p.end)))
 }

@@ -150,7 +150,11 @@ func (p *parser) readError(pairs []scan.Pair, prose string) {
 		p.readText(line, false)
 		p.HasMessage = p.HasMessage || strings.Trim(line, " ,") != ""
 	}
-	p.classify()
+	if p.readsAsError() {
+		p.classify()
+	} else {
+		p.forgetMessages()
+	}
 	p.readNumbers(pairs, true)
 }
 

@@ -26,9 +26,20 @@ func unwrapped(body string) string {
 			joined.WriteByte('\n')
 		}
 		joined.WriteString(line)
-		previous, inQuote = line, inQuote != ((strings.Count(line, `"`)-strings.Count(line, `\"`))%2 == 1)
+		previous, inQuote = line, inQuote != (countQuotes(line)%2 == 1)
 	}
 	return joined.String()
+}
+
+// countQuotes leaves out escaped quotes, and the apostrophes inside words and numbers.
+func countQuotes(line string) (count int) {
+	for i := range len(line) {
+		isInside := i > 0 && i+1 < len(line) && scan.IsAlphanumeric(line[i-1]) && scan.IsAlphanumeric(line[i+1])
+		if (line[i] == '"' || line[i] == '\'' && !isInside) && (i == 0 || line[i-1] != '\\') {
+			count++
+		}
+	}
+	return count
 }
 
 // goesOn reports whether a line continues the sentence of the one before it.
@@ -38,7 +49,7 @@ func goesOn(previous, line string) bool {
 	word, _, _ := strings.Cut(line, " ")
 	lastWord := previous[strings.LastIndexByte(previous, ' ')+1:]
 	switch {
-	case scan.Among(lastWord, waitPrepositions+" per every and"), last == ':' && scan.IsDigit(line[0]) && len(word) < 8:
+	case scan.Among(lastWord, waitPrepositions+" per every and to the"), last == ':' && scan.IsDigit(line[0]) && len(word) < 8:
 		return true
 	case !unicode.IsLetter(last) && !unicode.IsMark(last) && !unicode.IsDigit(last) && last != ',' || strings.ContainsAny(word, "=") || lastWord == previous:
 		return false

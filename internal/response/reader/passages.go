@@ -29,7 +29,7 @@ func (s *Signal) IsStock() bool {
 // "Error updating wallet balance: 429", and that is no sign of the cause.
 func (p passage) ownWords() string {
 	parts := strings.Split(p.text, ": ")
-	for i := len(parts) - 2; i >= 0 && p.source == ""; i-- {
+	for i := len(parts) - 2; i >= 0; i-- {
 		if namesTask(scan.Words(parts[i])) {
 			parts = parts[i+1:]
 			break
@@ -38,10 +38,17 @@ func (p passage) ownWords() string {
 	return stockWords.Replace(strings.Join(parts, ": "))
 }
 
+// isLogLine is true of a line that starts with a date or a time of day.
+func isLogLine(text string) bool {
+	start := strings.TrimLeft(text, "[ ")
+	start = start[:len(start)-len(strings.TrimLeft(start, "0123456789-/:."))]
+	return len(start) >= len("00:00:00")
+}
+
 // namesTask is true of "failed to ...", "could not ..." and "error fetching ...".
 func namesTask(words []string) bool {
 	for i := 1; i < len(words); i++ {
-		if scan.Among(words[i-1], "failed unable") && words[i] == "to" || words[i-1] == "could" && words[i] == "not" ||
+		if scan.Among(words[i-1], "failed unable") && scan.Among(words[i], "to after") || words[i-1] == "could" && words[i] == "not" ||
 			words[i-1] == "error" && (strings.HasSuffix(words[i], "ing") || scan.Among(words[i], "while when during")) {
 			return true
 		}
@@ -78,11 +85,24 @@ func (p *parser) findUnread() {
 	}
 }
 
-// dropStrayWaits forgets the times in a text that nothing shows to be an error. A recipe also says "wait 10 minutes".
-func (p *parser) dropStrayWaits() {
-	isError := slices.ContainsFunc(p.Signals, func(s Signal) bool { return s.Sign != NamesPeriod && s.Sign != Transient })
-	isError = isError || slices.ContainsFunc(p.passages, func(text passage) bool { return hasAny(text.words, "limit limits quota retry") })
-	if p.response.Status == 0 && len(p.Fields) == 0 && !isError && !p.Verdict.refuses {
-		p.Hints = slices.DeleteFunc(p.Hints, func(h Hint) bool { return h.Rank == Sentence })
+// errorSenses are the groups of words of which an error's message has at least one, and a recipe none.
+const errorSenses = "=many =often =calls =limit =spent =size =quota =money =unpaid =pay =plan =parallel =busy =rights =human =lock =broke"
+
+// readsAsError reports whether a text with no status and no standard term may be an error at all.
+func (p *parser) readsAsError() bool {
+	if p.response.Status > 0 || len(p.Fields) > 0 {
+		return true
 	}
+	isBareRetry := len(p.passages) == 1 && len(p.passages[0].words) <= 8 && hasAny(p.passages[0].words, "try retry")
+	return isBareRetry || slices.ContainsFunc(p.Signals, func(s Signal) bool { return s.Sign != NamesPeriod && s.Sign != Transient }) ||
+		slices.ContainsFunc(p.passages, func(text passage) bool {
+			return text.source != "" || hasAny(text.words, "error exception failed retry") ||
+				slices.ContainsFunc(Features(text.text), func(feature string) bool { return scan.Among(feature, errorSenses) })
+		})
+}
+
+// forgetMessages drops what was read from a text that is no error. A recipe also says "wait 10 minutes".
+func (p *parser) forgetMessages() {
+	p.Signals, p.amounts = nil, nil
+	p.Hints = slices.DeleteFunc(p.Hints, func(h Hint) bool { return h.Rank == Sentence })
 }

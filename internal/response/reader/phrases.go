@@ -74,7 +74,10 @@ const (
 // A wait is a time after a preposition, a few words after one of these.
 const (
 	waitVerbs = "only try retry again wait reset resets available replenished banned blocked locked regain resume resumes " +
-		"refill refills renew renews renewed lifted cooldown break back unblocked restored allowed access"
+		"refill refills renew renews renewed lifted cooldown break back unblocked restored allowed access " +
+		"availability backoff unlock unlocks unlocked recover recovers refresh refreshes suspended restricted limited throttled"
+	// waitLabels may also stand before a colon and the time.
+	waitLabels       = "wait retry reset cooldown backoff availability"
 	waitPrepositions = "in after for of until till at on wait another next"
 	waitFillers      = "about approximately around least roughly"
 )

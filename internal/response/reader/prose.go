@@ -49,7 +49,9 @@ func (p *parser) readText(text string, isCode bool) {
 	if isCode && !strings.Contains(w.joined, " wait ") {
 		return
 	}
-	if !p.readWait(text, w.words) && w.wait.Seconds > 0 && w.wait.Seconds <= longestDelay {
+	// A later line of a log that names no refusal is the client's, and so is the time after which it will try again.
+	isClients := p.source == "" && p.response.LooseBody && signal.Sign == "" && isLogLine(text) && !strings.Contains(text, "429")
+	if !isClients && !p.readWait(text, w.words) && w.wait.Seconds > 0 && w.wait.Seconds <= longestDelay {
 		p.value = w.wait.Written
 		wait := Time{In: w.wait.Seconds, Form: Duration, Resolution: w.wait.Step}
 		p.sentenceHint(Hint{Time: wait, Incidental: !w.wait.Asked, Unsure: w.wait.Unsure})
@@ -107,7 +109,7 @@ func periodIn(words []string, isCode bool) float64 {
 			return period
 		}
 		lead := i - 1 - length
-		isRecent := length > 0 && scan.Among(word(lead), "last past rolling")
+		isRecent := (length > 0 || word(lead-1) == "the") && scan.Among(word(lead), "last past rolling")
 		for scan.Among(word(lead), "the last past rolling calendar") {
 			lead--
 		}

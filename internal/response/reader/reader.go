@@ -141,7 +141,6 @@ func Read(r *response.Response) Reading {
 	p.Fields = make([]Field, 0, min(len(r.Headers), 4))
 	p.readHeaders()
 	p.readBody()
-	p.dropStrayWaits()
 	p.settleBudgets()
 	p.settleUnits()
 	return p.Reading

@@ -36,8 +36,8 @@ func (p *parser) readWait(text string, words []string) (found bool) {
 		if word == "" {
 			_, after, _ = language.CutNumber(rest)
 		}
-		// "Will retry in 5 s" is the client's own plan.
-		if sinceVerb++; previous == "will" && scan.Among(word, "retry wait try") {
+		// "Will retry in 5 s" and "sleeping for 2 s" are the client's own plans.
+		if sinceVerb++; previous == "will" && scan.Among(word, "retry wait try") || scan.Among(word, "sleeping retrying waiting") {
 			sinceVerb = 100
 		} else if scan.Among(word, waitVerbs) && (word != "again" || sinceVerb < 100 || previous != "try") {
 			sinceVerb, verb = 0, word
@@ -45,7 +45,8 @@ func (p *parser) readWait(text string, words []string) (found bool) {
 		isPreposition := scan.Among(word, waitPrepositions) && !scan.Among(previous, "requests calls queries times")
 		// What is allowed or available for an hour is not waited for.
 		isPreposition = isPreposition && (word != "for" || !scan.Among(verb, "only allowed available"))
-		cued = sinceVerb <= 5 && (isPreposition || word == "resets" || cued && scan.Among(word, waitFillers))
+		isLabel := sinceVerb <= 1 && strings.HasPrefix(after, ":") && scan.Among(verb, waitLabels)
+		cued = sinceVerb <= 5 && (isPreposition || isLabel || word == "resets" || cued && scan.Among(word, waitFillers))
 		previous, rest = word, after
 	}
 	return false
@@ -157,8 +158,9 @@ func statesZeroLimit(text string, words []string) bool {
 	return false
 }
 
-// hasSlash is true of "0/100", which is a share of a limit.
+// hasSlash is true of "0/100", which is a share of a limit, but not of "0/1min".
 func hasSlash(text string) bool {
 	_, after, _ := strings.Cut(text, "0/")
-	return after != "" && scan.IsDigit(after[0])
+	_, _, isRate := scanDuration(after)
+	return after != "" && scan.IsDigit(after[0]) && !isRate
 }

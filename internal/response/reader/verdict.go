@@ -10,17 +10,17 @@ import (
 
 // Verdict is what the classifier makes of an error's codes and messages together.
 type Verdict struct {
-	// Label is the likeliest reading of Text, which is the codes and messages that spoke of a cause.
+	// Label is the likeliest reading of text, which is the codes and messages that spoke of a cause.
 	Label classifier.Label
-	Text  string
+	text  string
 	// Source and Quote are the field that says it best.
 	Source, Quote string
 	// Rival is a reading that no wait cures, and that is too likely to pass over though it is not sure.
 	Rival Sign
 	// Unread is a message that was not understood, in a response that names no cause elsewhere.
 	Unread string
-	// refuses says that the words are surely an error, whatever its kind.
-	refuses bool
+	// IsGuess says that Label became a signal though it is not sure.
+	IsGuess bool
 }
 
 const (
@@ -83,36 +83,50 @@ func (p *parser) classify() {
 		texts[i] = passage.ownWords()
 	}
 	v := &p.Verdict
-	if v.Text = strings.Join(texts, "\n"); v.Text == "" {
+	if v.text = strings.Join(texts, "\n"); v.text == "" {
 		p.findUnread()
 		return
 	}
-	chances := chancesOf(v.Text)
+	chances := chancesOf(v.text)
 	label, chance := chances.Likeliest()
-	v.Label, v.refuses = label, chances[classifier.Other] < ruledOut
+	v.Label = label
 	best := int32(-1)
 	for i, passage := range telling {
 		if own := chancesOf(texts[i])[label]; own > best {
 			best, v.Source, v.Quote = own, passage.source, passage.text
 		}
 	}
-	needed := int32(classifier.Sure)
-	if label > classifier.Limit && slices.ContainsFunc(p.Signals, func(s Signal) bool {
-		return (s.Sign == Limited || s.Sign == QuotaSpent) && !s.IsStock()
-	}) {
-		needed = overruling
-	}
-	if chance >= needed && label != classifier.Other {
+	if chance >= p.chanceNeeded(label) && label != classifier.Other {
 		p.overrule(label, chances)
 		p.addVerdict(labelSigns[label], chance >= overruling)
 		return
 	}
+	if p.response.Status == 0 && len(p.Signals) == 0 && chance >= possible && chances[classifier.Other] < ruledOut &&
+		label < classifier.Fault {
+		// With no status and no phrase, a likely reading serves better than none.
+		p.addVerdict(labelSigns[label], false)
+		v.IsGuess = true
+	}
 	for _, rival := range [...]classifier.Label{classifier.Full, classifier.Billing} {
-		if chances[rival] >= possible {
+		if chances[rival] >= possible && (!v.IsGuess || rival != label) {
 			v.Rival = labelSigns[rival]
 		}
 	}
 	p.findUnread()
+}
+
+// chanceNeeded is how sure the classifier must be for a label to count. It takes more to go against a phrase or a 429.
+func (p *parser) chanceNeeded(label classifier.Label) int32 {
+	isCalledLimit := slices.ContainsFunc(p.Signals, func(s Signal) bool { return (s.Sign == Limited || s.Sign == QuotaSpent) && !s.IsStock() })
+	isFull429 := label == classifier.Full && p.response.Status == 429
+	switch {
+	case isFull429 && strings.Contains(strings.ToLower(p.Verdict.text), "too many"):
+		// "Too many projects created" may as well be too many today, so it keeps both readings.
+		return classifier.Certain + 1
+	case isFull429, isCalledLimit && label > classifier.Limit:
+		return overruling
+	}
+	return classifier.Sure
 }
 
 // overrule drops the signals of phrases that the rest of the message shows to mean something else, as "credits" may be requests.
@@ -141,6 +155,10 @@ func (p *parser) addVerdict(sign Sign, isFirm bool) {
 		agreeing = []Sign{NoCredit, NoAllowance}
 	}
 	isDocumented := slices.ContainsFunc(p.Signals, func(s Signal) bool { return s.Documented })
+	if met := p.Find(MetLimit); sign == MetLimit && met != nil {
+		met.Loose = false
+		return
+	}
 	isSaid := slices.ContainsFunc(p.Signals, func(s Signal) bool { return slices.Contains(agreeing, s.Sign) && !s.IsStock() })
 	if !isSaid && !isDocumented {
 		p.source = p.Verdict.Source

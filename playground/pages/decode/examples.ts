@@ -54,6 +54,13 @@ RateLimit-Policy: "burst";q=100;w=60, "daily";q=1000;w=86400
 RateLimit: "burst";r=80;t=20, "daily";r=0;t=50400`,
     },
     {
+      name: 'Money, as a 429',
+      text: `HTTP/1.1 429 Too Many Requests
+Content-Type: application/json
+
+{"error": "Your prepaid minutes are gone. Top up to keep going."}`,
+    },
+    {
       name: 'In Portuguese',
       text: `HTTP/1.1 200 OK
 Content-Type: application/json

@@ -49,7 +49,11 @@ var offers = []string{
 	"Add a payment method to increase your limit.", "Visit the billing page to upgrade.", "Subscribe to Premium to get more.",
 	"Log in or use an API key for more.", "Contact support to request an increase.", "Buy credits to unlock more.",
 	"Upgrade for more concurrent requests and storage.", "Enterprise plans have higher daily and monthly quotas.",
+	"For higher concurrency, consider a higher tier or pay as you go.",
 }
+
+// openings are how APIs begin a refusal of any kind when its status is 403.
+var openings = []string{"Forbidden", "Access denied.", "No permission.", "PERMISSION_DENIED", "Not authorized:", "Bad Request:"}
 
 // closings end messages of every kind.
 var closings = []string{
@@ -65,9 +69,12 @@ func withSurroundings(messages []message, random *rand.Rand) []message {
 	for _, m := range messages {
 		logged, ended := m, m
 		logged.text = noise[random.IntN(len(noise))].text + "\n" + m.text
+		if isRefusal := m.label >= classifier.Rate && m.label <= classifier.Billing; isRefusal && random.IntN(4) == 0 {
+			logged.text = openings[random.IntN(len(openings))] + " " + m.text
+		}
 		endings := closings
 		switch m.label {
-		case classifier.Rate, classifier.Quota, classifier.Parallel, classifier.Large, classifier.Full:
+		case classifier.Rate, classifier.Quota, classifier.Parallel, classifier.Large, classifier.Full, classifier.Busy:
 			endings = slices.Concat(closings, offers)
 		case classifier.Other, classifier.Limit:
 			endings = closings[2:]
