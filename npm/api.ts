@@ -5,22 +5,16 @@ import type { Report as Simulation } from '../web/core/generated/sim.ts';
 import { TrafficLog } from '../web/traffic/log.ts';
 import { type Contents, isContents, textOf } from './contents.ts';
 import { type GatewayApi, gatewayApiOver, sourceOf } from './gateway.ts';
+import { type PaceApi, paceApiOver } from './pace.ts';
 import { type PlanApi, planApiOver } from './plan.ts';
+import { partsOf, type ResponseParts, wireText } from './response.ts';
 import { type TuneApi, tuneApiOver } from './tune.ts';
 
-export type { Contents, Simulation };
+export type { Contents, ResponseParts, Simulation };
 
 export interface SimulateOptions {
   /** Lists every request with its response. */
   attempts?: boolean;
-}
-
-/** The parts of a response, as an HTTP client holds them. */
-export interface ResponseParts {
-  status?: number;
-  headers?: Iterable<readonly [string, string]> | Record<string, string | number | string[] | undefined>;
-  body?: string;
-  url?: string;
 }
 
 export interface ExplainOptions {
@@ -30,29 +24,13 @@ export interface ExplainOptions {
   url?: string;
 }
 
-export interface Api extends GatewayApi, TuneApi, PlanApi {
+export interface Api extends GatewayApi, TuneApi, PlanApi, PaceApi {
   /** Runs a scenario: an object, its JSON, a preset's name, or a gateway's configuration. */
   simulate(scenario: object | Contents, options?: SimulateOptions): Promise<Simulation>;
-  /** Says why a response was refused and when to retry. Text may be anything that the command reads. */
-  explain(response: Contents | Response | ResponseParts, options?: ExplainOptions): Promise<Diagnosis>;
+  /** Says why a response was refused and when to retry. It takes an SDK's error too, and any text that the command reads. */
+  explain(response: Contents | Response | ResponseParts | Error, options?: ExplainOptions): Promise<Diagnosis>;
   /** Analyses a HAR file, parsed or not. */
   inspect(har: object | Contents): Promise<Report>;
-}
-
-/** The body is read from a copy, so that the caller can still read it. A success may be an endless stream. */
-async function partsOf(response: Response | ResponseParts): Promise<ResponseParts> {
-  if (!('clone' in response)) return response;
-  const { status, headers, url, ok, bodyUsed } = response;
-  const mayRefuse = !ok || /\bjson\s*(;|$)/.test(headers.get('content-type') ?? '');
-  return { status, headers, url, body: mayRefuse && !bodyUsed ? await response.clone().text() : undefined };
-}
-
-/** As a response is sent, which is one of the forms that the core reads. */
-function wireText({ status, headers = [], body = '' }: ResponseParts): string {
-  const pairs = Symbol.iterator in headers ? [...headers] : Object.entries(headers);
-  const lines = pairs.flatMap(([name, values]) => [values ?? []].flat().map((value) => `${name}: ${value}`));
-  const content = typeof body === 'string' ? body : JSON.stringify(body);
-  return [...(status ? [`HTTP/1.1 ${status}`] : []), ...lines, '', content.slice(0, 1 << 16)].join('\n');
 }
 
 /** The core loads at the first call, so that importing the package costs nothing. */
@@ -62,6 +40,7 @@ export function apiOver(load: () => Promise<{ core: Core }>): Api {
     ...gatewayApiOver(core),
     ...tuneApiOver(core),
     ...planApiOver(core),
+    ...paceApiOver(core),
     async simulate(scenario, { attempts = false } = {}) {
       const { source, warnings } = await sourceOf(core, scenario);
       const simulation = await core.call('simulate', { ...source, attempts });

@@ -10,6 +10,7 @@ export type { Message } from '../web/core/messages.ts';
 export { RateScope, type RateScopeAttributes } from '../web/embed/embed.ts';
 export type { Contents, ExplainOptions, ResponseParts, SimulateOptions, Simulation } from './api.ts';
 export type { Exported, ExportOptions, Imported, ImportOptions } from './gateway.ts';
+export type { Lane, PacedFetch, PaceOptions } from './pace.ts';
 export type { Plan, PlanOptions } from './plan.ts';
 export type { TuneOptions, Tuning } from './tune.ts';
 
@@ -22,3 +23,4 @@ export const importConfig: Api['importConfig'] = api.importConfig;
 export const exportConfig: Api['exportConfig'] = api.exportConfig;
 export const tune: Api['tune'] = api.tune;
 export const plan: Api['plan'] = api.plan;
+export const pacedFetch: Api['pacedFetch'] = api.pacedFetch;

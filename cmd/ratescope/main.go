@@ -18,6 +18,11 @@ var commands []func() *cobra.Command
 // findingError ends the command with status 1: the input was fine, and a --fail-on finding was in it.
 type findingError struct{ error }
 
+// statusError ends the command, without a word, with the status of a command that it ran.
+type statusError int
+
+func (e statusError) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "ratescope",
@@ -32,7 +37,10 @@ func newRoot() *cobra.Command {
 }
 
 func exitStatus(err error) int {
+	var status statusError
 	switch {
+	case errors.As(err, &status):
+		return int(status)
 	case err == nil:
 		return 0
 	case errors.As(err, new(findingError)):
@@ -48,7 +56,7 @@ func untilInterrupted(cmd *cobra.Command) (context.Context, context.CancelFunc) 
 
 func main() {
 	err := newRoot().Execute()
-	if err != nil {
+	if err != nil && !errors.As(err, new(statusError)) {
 		fmt.Fprintln(os.Stderr, "ratescope:", printable(err.Error()))
 	}
 	os.Exit(exitStatus(err))

@@ -8,6 +8,7 @@ import (
 
 	"ratescope/internal/message"
 	"ratescope/internal/model/policy"
+	estimate "ratescope/internal/model/prompt"
 	"ratescope/internal/model/scenario"
 )
 
@@ -82,7 +83,7 @@ func (r *Request) statedCost() (cost int64, sizes []size, err error) {
 func (r *Request) prompt(stated []size) prompt {
 	p := readPrompt(r.Body)
 	if r.Body != "" && r.BodyBytes > int64(len(r.Body)) {
-		p.input = r.BodyBytes / charactersPerToken
+		p.input = r.BodyBytes / estimate.CharactersPerToken
 	}
 	if strings.HasSuffix(r.Path, "/embeddings") {
 		p.output = 0

@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
-	"unicode/utf8"
+
+	estimate "ratescope/internal/model/prompt"
 )
 
 const (
 	// replyText is what every model says. Its words are streamed one by one.
 	replyText   = "This is a mock reply."
 	replyTokens = 6
-	maxTokens   = 1_000_000_000
-	// A token is about four characters of English. An image costs about this much, whatever the length of its data.
-	charactersPerToken = 4
-	imageTokens        = 1000
 )
 
 // prompt is what a request to a model says that its cost and its reply depend on.
@@ -29,23 +26,13 @@ type prompt struct {
 	malformed bool
 }
 
-// promptFields hold the text that a model reads.
-var promptFields = []string{"messages", "system", "tools", "input", "instructions", "prompt"}
-
 // readPrompt takes an empty body for an empty prompt.
 func readPrompt(body string) (p prompt) {
 	var fields object
 	p.malformed = json.Unmarshal([]byte(cmp.Or(body, "{}")), &fields) != nil
-	characters := 0
-	for _, name := range promptFields {
-		characters += weigh(fields[name])
-	}
-	p.input = int64(characters+charactersPerToken-1) / charactersPerToken
-	for _, name := range [...]string{"max_tokens", "max_completion_tokens", "max_output_tokens"} {
-		most, _ := fields[name].(float64)
-		p.most = max(p.most, int64(max(0, min(most, maxTokens))))
-	}
-	p.output = min(replyTokens, cmp.Or(p.most, maxTokens))
+	size := estimate.SizeOf(fields)
+	p.input, p.most = size.Input, size.MaxOutput
+	p.output = min(replyTokens, cmp.Or(p.most, replyTokens))
 
 	model, _ := fields["model"].(string)
 	p.model = cmp.Or(model, "mock-model")
@@ -58,31 +45,6 @@ func readPrompt(body string) (p prompt) {
 		p.wantsJSON = p.wantsJSON || strings.HasPrefix(format, "json")
 	}
 	return p
-}
-
-// weigh gives a JSON value's length in characters of text. A number stands for a token.
-func weigh(value any) (characters int) {
-	switch v := value.(type) {
-	case string:
-		if strings.HasPrefix(v, "data:") && strings.Contains(v[:min(len(v), 80)], ";base64,") {
-			return imageTokens * charactersPerToken
-		}
-		return utf8.RuneCountInString(v)
-	case float64:
-		return charactersPerToken
-	case []any:
-		for _, item := range v {
-			characters += weigh(item)
-		}
-	case object:
-		if v["type"] == "base64" {
-			return imageTokens * charactersPerToken
-		}
-		for _, field := range v {
-			characters += weigh(field)
-		}
-	}
-	return characters
 }
 
 // countInputs takes a list of numbers for the tokens of one text.

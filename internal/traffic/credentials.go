@@ -47,7 +47,7 @@ func (s *sanitiser) credential(name, value string, hash uint64, role role) crede
 	s.secrets.AddHeader(name, value)
 	switch {
 	case role&saysWhoCalls != 0:
-		c.caller = s.hash(callerIn(value))
+		c.caller = s.hash(redact.CallerIn(value))
 	case role&isCookie != 0:
 		for name, value := range sessionCookies(value) {
 			c.session += Mix(s.hash(name), s.hash(value))
@@ -82,16 +82,4 @@ func isTracker(name string) bool {
 		}
 	}
 	return false
-}
-
-// callerIn finds the part of a credential that stays the same: signed schemes differ on every request.
-func callerIn(value string) string {
-	if strings.Contains(value, ",") {
-		for _, field := range []string{"Credential=", `oauth_token="`, `oauth_consumer_key="`, `username="`} {
-			if _, rest, found := strings.Cut(value, field); found {
-				return rest[:strings.IndexAny(rest+",", `/",`)]
-			}
-		}
-	}
-	return value[strings.IndexByte(value, ' ')+1:]
 }

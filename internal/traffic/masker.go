@@ -91,7 +91,7 @@ func (m *Masker) headers(headers []record.Header) []record.Header {
 		name, value := s.header(header[0]), strings.TrimSpace(header[1])
 		switch {
 		case name.role&saysWhoCalls != 0:
-			value = m.standIn(callerIn(value))
+			value = m.standIn(redact.CallerIn(value))
 		case name.role&isCookie != 0:
 			value = m.cookie(value)
 		case name.role&(holdsSecret|isIdempotencyKey) != 0:

@@ -7,7 +7,7 @@ export function ratescope(args: string[], input = '') {
   return execFileSync(binary, args, { input, encoding: 'utf8', maxBuffer: 1 << 28, stdio: 'pipe' });
 }
 
-/** Starts `serve` or `mock` on a free port, and reads its address from what it prints. */
+/** Starts `serve`, `mock` or `pace` on a free port, and reads its address from what it prints. */
 export async function startCommand(...args: string[]) {
   const child = spawn(binary, [...args, '--addr', '127.0.0.1:0'], { stdio: ['ignore', 'pipe', 'inherit'] });
   const url = await new Promise<string>((resolve, reject) => {
@@ -21,5 +21,5 @@ export async function startCommand(...args: string[]) {
     child.kill();
     await once(child, 'exit');
   };
-  return { url, stop };
+  return { url, stop, pid: child.pid };
 }

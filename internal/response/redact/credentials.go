@@ -130,3 +130,15 @@ func Cookies(list string) iter.Seq2[string, string] {
 }
 
 func isWord(text string) bool { return textureOf(text).classes&digit == 0 && !mayBeKey(text) }
+
+// CallerIn finds the part of a credential that stays the same: signed schemes differ on every request.
+func CallerIn(value string) string {
+	if strings.Contains(value, ",") {
+		for _, field := range []string{"Credential=", `oauth_token="`, `oauth_consumer_key="`, `username="`} {
+			if _, rest, found := strings.Cut(value, field); found {
+				return rest[:strings.IndexAny(rest+",", `/",`)]
+			}
+		}
+	}
+	return value[strings.IndexByte(value, ' ')+1:]
+}

@@ -9,6 +9,7 @@ import type * as gateway from './gateway.ts';
 import type * as inspect from './inspect.ts';
 import type * as mock from './mock.ts';
 import type * as open from './open.ts';
+import type * as pacer from './pacer.ts';
 import type * as plan from './plan.ts';
 import type * as replay from './replay.ts';
 import type * as response from './response.ts';
@@ -42,6 +43,8 @@ export interface Calls {
   'mock.finish': { input: wasmapi.MockFinishInput; output: string };
   'mock.handle': { input: wasmapi.MockHandleInput; output: wasmapi.MockHandled };
   'mock.max_body': { input: { [key: string]: never }; output: number };
+  'pace.status': { input: wasmapi.PaceStepInput; output: pacer.Lane[] };
+  'pace.step': { input: wasmapi.PaceStepInput; output: wasmapi.PaceStep };
   'page.check': { input: wasmapi.PageLimit; output: wasmapi.PageLimitSummary };
   'page.decide': { input: wasmapi.PageRequest; output: mock.Reply };
   'page.finish': { input: wasmapi.PageFlight; output: { [key: string]: never } };

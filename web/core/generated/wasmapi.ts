@@ -8,6 +8,7 @@ import type * as inspect from './inspect.ts';
 import type * as live from './live.ts';
 import type * as message from './message.ts';
 import type * as mock from './mock.ts';
+import type * as pacer from './pacer.ts';
 import type * as response from './response.ts';
 import type * as scenario from './scenario.ts';
 import type * as small from './small.ts';
@@ -181,6 +182,51 @@ export type Opened = {
   /** Such a body may issue a credential, in the `max_body_length` from `credential_lead` before the first of `credential_markers`. */
   credential_markers: string[];
   credential_lead: number;
+};
+
+/** PaceAnswer has a Body only once the verdict has asked for it. */
+export type PaceAnswer = {
+  status: number;
+  headers: ([string, string])[];
+  body?: string;
+};
+
+export type PaceRequest = {
+  url: string;
+  headers: ([string, string])[];
+  body: string;
+  once: boolean;
+};
+
+/** PaceSettings also name a pacer, which starts at its first step. */
+export type PaceSettings = {
+  limits: string[];
+  max_wait_s?: number;
+  max_queue?: number;
+};
+
+export type PaceStep = {
+  verdict: pacer.Verdict;
+  due?: PaceTurn[];
+  /** `wake_ms` is when to step again, or 0 if that depends on a response. */
+  wake_ms: number;
+  waiting: number;
+};
+
+/** PaceStepInput tells the time, and may bring one event of the request that the host calls ID. */
+export type PaceStepInput = {
+  settings: PaceSettings;
+  now_ms: number;
+  id?: number;
+  add?: Partial<PaceRequest>;
+  answer?: Partial<PaceAnswer>;
+  cancel?: boolean;
+};
+
+/** PaceTurn lets a request go, unless it has a Refusal. */
+export type PaceTurn = {
+  id: number;
+  refusal?: response.Response;
 };
 
 export type PageFlight = {
