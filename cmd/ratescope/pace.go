@@ -107,14 +107,14 @@ func (o *paceOptions) run(cmd *cobra.Command, command []string) error {
 		warnIfOpen(cmd, listener)
 	}
 	target, pace := upstream.Target(), serve.NewPace(upstream, settings)
-	banner := fmt.Sprintf("Pacing %s at %s\n", &target, o.tokens.shownURL(listener))
+	banner := fmt.Sprintf("Pacer:    %s\nUpstream: %s\n", o.tokens.shownURL(listener), &target)
 	if len(command) > 0 {
 		variables := paceEnvironment(target, o.tokens.baseURL(listener), os.Getenv)
 		return o.runCommand(cmd, pace, listener, command, banner, variables)
 	}
 	serving, stop := signal.NotifyContext(cmd.Context(), endingSignals()...)
 	defer stop()
-	if err := printText(cmd, banner+"Use that address as the client's base URL.\n"); err != nil {
+	if err := printText(cmd, banner+"Use the pacer's address as the client's base URL.\n"); err != nil {
 		return err
 	}
 	return o.serve(serving, cmd.ErrOrStderr(), pace, listener)
@@ -166,7 +166,7 @@ func (o *paceOptions) runCommand(cmd *cobra.Command, pace *serve.Pace, listener 
 	for _, variable := range set {
 		names = append(names, variable[:strings.Index(variable, "=")])
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "%sThe command finds it in %s.\n", printable(banner), strings.Join(names, ", "))
+	fmt.Fprintf(cmd.ErrOrStderr(), "%sThe command finds the pacer in %s.\n", printable(banner), strings.Join(names, ", "))
 
 	serving, stop := context.WithCancel(cmd.Context())
 	served := make(chan error, 1)

@@ -40,7 +40,7 @@ func (b *budget) watchCrowd(sent []*try, s *sighting, predicted, surprise float6
 // noteOwn compares what is used with the pacer's own part of it.
 func (b *budget) noteOwn(sent []*try, s *sighting, used float64) {
 	c, spent := &b.crowd, 0.0
-	if s.refused || b.limit-used < 30*b.costs.of(s.size) {
+	if b.limit-used < 30*b.costs.of(s.size) {
 		c.scarceAt = s.sentAt + 1e-9
 	}
 	if s.refused && b.limit-used < b.costs.of(s.size) && b.last != nil {
@@ -75,7 +75,7 @@ func (c *crowd) crowding() float64 {
 }
 
 func (b *budget) isContended(now float64) bool {
-	return b.crowd.seenAt > max(now-times(8, b.period()), 0) && b.crowd.scarceAt > max(now-times(2, b.period()), 0) && b.last.hasReset
+	return b.crowd.seenAt > max(now-times(8, b.period()), 0) && b.crowd.scarceAt > max(now-min(times(2, b.period()), 150), 0) && b.last.hasReset
 }
 
 // turnAt is when the pacer's share has paid for a request of this cost by its formula. The more is left, the faster it pays.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ratescope/internal/model/policy"
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/prompt"
 	"ratescope/internal/response"
 	"ratescope/internal/response/redact"
@@ -32,7 +32,7 @@ func Describe(address *url.URL, headers []response.Header, body []byte) Request 
 	r := Request{Origin: address.Scheme + "://" + address.Host, Path: address.Path}
 	// A sum does not depend on the order of the headers.
 	note := func(name, value string) {
-		r.Key += policy.Fingerprint(strings.ToLower(name) + ":" + redact.CallerIn(value))
+		r.Key += match.Fingerprint(strings.ToLower(name) + ":" + redact.CallerIn(value))
 	}
 	for _, header := range headers {
 		if redact.NamesCaller(header[0]) || slices.Contains(accountHeaders, strings.ToLower(header[0])) {

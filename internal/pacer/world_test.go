@@ -69,7 +69,7 @@ func (w world) run(t testing.TB) (o outcome) {
 		arrive := func(ticket *pacer.Ticket) {
 			size := ticket.Owner.(prompt.Size)
 			input := int64(float64(size.Input) * cmp.Or(w.scale, 1))
-			request, verdict := policy.Request{Route: rules.Route(path), Sizes: make([]policy.Size, len(rules.Units))}, policy.Verdict{}
+			request, verdict := policy.Request{Class: rules.ClassOfRoute(path), Sizes: make([]policy.Size, len(rules.Units))}, policy.Verdict{}
 			for unit, size := range map[string]policy.Size{
 				"tokens": {Used: input + 6, Estimate: 100}, "input_tokens": {Used: input}, "output_tokens": {Used: 6, Estimate: 100},
 			} {
