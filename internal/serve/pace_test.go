@@ -102,6 +102,7 @@ func TestACallerThatLeavesPaceLeavesItsQueue(t *testing.T) {
 		w.WriteHeader(429)
 	})
 	ctx, leave := context.WithCancel(t.Context())
+	defer leave()
 	request, _ := http.NewRequestWithContext(ctx, "POST", address, strings.NewReader("job"))
 	go http.DefaultClient.Do(request)
 	for _, waiting := range []int{1, 0} {
