@@ -5,6 +5,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -36,7 +37,8 @@ func TestEveryLogInAnArchiveIsReadAndOtherFilesAreNamed(t *testing.T) {
 		if report.Requests != 901 || report.Skipped != 2 || !strings.Contains(out, "logs/error.log was not read") || strings.Contains(out, "hush") {
 			t.Errorf("tune reads %+v of the %s: %v", report, name, err)
 		}
-		if capture, err := inspect.Read(source.File(bytes.NewReader(archive), 2026)); err != nil || capture.Entries != 903 {
+		capture, err := inspect.Read(source.File(bytes.NewReader(archive), 2026))
+		if err != nil || capture.Entries != 903 || !strings.Contains(fmt.Sprint(capture.Report().Messages), "line 1 of logs/error.log") {
 			t.Errorf("inspect reads %+v of the %s: %v", capture.Counts, name, err)
 		}
 		if _, err := tuneOutput(bytes.NewReader(archive[:len(archive)/2+1]), "-"); err == nil {

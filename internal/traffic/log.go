@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"cmp"
 	"sort"
 	"strings"
 	"unsafe"
@@ -49,6 +50,8 @@ type Log struct {
 	LastID, Version int
 	// Remasked grows whenever a secret is taken out of text that was already kept.
 	Remasked int
+	// FirstSkipped is the first line of an access log that was no request.
+	FirstSkipped record.Place
 
 	capacity  Capacity
 	sanitiser *sanitiser
@@ -82,6 +85,7 @@ func (l *Log) Add(e *record.Exchange) {
 	r := l.sanitiser.request(e)
 	if r == nil {
 		l.Skipped++
+		l.FirstSkipped = cmp.Or(l.FirstSkipped, e.Place)
 		return
 	}
 	r.ID, r.weight = l.LastID, weigh(r)

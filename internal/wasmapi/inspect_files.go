@@ -24,7 +24,8 @@ type refuseInput struct {
 
 type linesInput struct {
 	logInput
-	InArchive bool `json:"in_archive"`
+	// Member names the log inside its archive, if any.
+	Member string `json:"member,omitempty"`
 }
 
 // addedLines has the running totals, and says whether the text so far is a log.
@@ -68,7 +69,7 @@ func addressed(input []byte) (*openLog, []byte, error) {
 func beginLines(in linesInput) (call.None, error) {
 	open, err := in.open()
 	if err == nil {
-		open.lines = lines.Reader{Year: open.lines.Year, InArchive: in.InArchive}
+		open.lines = lines.Reader{Year: open.lines.Year, Member: in.Member}
 	}
 	return call.None{}, err
 }

@@ -138,7 +138,7 @@ export class TrafficLog {
     const address = new TextEncoder().encode(`${this.limits.log}\0`);
     let [isFirst, found] = [true, false];
     for await (const { member, text, last } of logTexts(file, this.limits, address)) {
-      if (isFirst) await this.#call('traffic.begin_lines', { in_archive: member !== undefined });
+      if (isFirst) await this.#call('traffic.begin_lines', { member });
       isFirst = last;
       // An empty piece ends the text.
       if (text.length > address.length) await this.#core.call('traffic.add_lines', text);

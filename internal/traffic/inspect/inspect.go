@@ -106,6 +106,11 @@ func (c *Capture) analyse(identify bool) {
 		c.report.Findings = audit.Run(requests, c.report.Budgets)
 	}
 	c.report.Messages = c.report.describe(len(c.groups))
+	if first := c.FirstSkipped; first.Member != "" {
+		c.report.Messages = append(c.report.Messages, message.New("log.skipped_in", "line", first.Line, "file", first.Member))
+	} else if first.Line > 0 {
+		c.report.Messages = append(c.report.Messages, message.New("log.skipped", "line", first.Line))
+	}
 	if unlinked := countUnlinked(requests); unlinked > 0 {
 		c.report.Messages = append(c.report.Messages, message.New("inspect.unlinked", "count", unlinked))
 	}

@@ -29,6 +29,8 @@ type Exchange struct {
 	LimitRun int32
 	// Broken marks an entry without a usable time or status, which is only counted.
 	Broken bool
+	// Place is set if it is broken for being no request: it is the first such line in its part of an access log.
+	Place Place
 	// Unrelated marks a line or a span that is no request, which is only counted too.
 	Unrelated bool
 
@@ -85,3 +87,9 @@ type Browser struct {
 
 // Frame is one call of an initiator's stack. Line counts from 0.
 type Frame struct{ URL, Function, Line string }
+
+// Place is a line of a file, counting from 1. Member is empty unless the file is in an archive.
+type Place struct {
+	Member string
+	Line   int
+}

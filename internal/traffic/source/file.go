@@ -72,7 +72,7 @@ func readLogs(file io.Reader, year int, visit func(*record.Exchange)) error {
 			return message.New("har.bad_archive")
 		}
 		all.source = unpacking{text}
-		reader := lines.Reader{Year: year, InArchive: text.Member != ""}
+		reader := lines.Reader{Year: year, Member: text.Member}
 		if err := reader.Source(&all)(visit); err != nil {
 			return err
 		}

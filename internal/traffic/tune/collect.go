@@ -60,7 +60,7 @@ func (c *Collector) Open(name, member string) (int, *accesslog.Cutter) {
 	c.files = append(c.files, File{Name: name})
 	s := c.selection
 	options := accesslog.Options{LogFormat: s.LogFormat, Field: s.field(), Hop: s.Hop, Year: s.Year}
-	return len(c.files) - 1, &accesslog.Cutter{Options: options, InArchive: member != ""}
+	return len(c.files) - 1, &accesslog.Cutter{Options: options, Member: member}
 }
 
 // Blame names the file in an error from reading it. It gives nil for an empty file, as a rotation often leaves one.

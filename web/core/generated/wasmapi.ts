@@ -82,7 +82,8 @@ export type ImportInput = {
 };
 
 export type LinesInput = LogInput & {
-  in_archive: boolean;
+  /** `member` names the log inside its archive, if any. */
+  member?: string;
 };
 
 export type ListInput = LogInput & Partial<inspect.Filter>;

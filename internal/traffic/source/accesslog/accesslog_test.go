@@ -135,7 +135,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 func TestSourceGivesExchanges(t *testing.T) {
 	var got []record.Exchange
 	err := new(Cutter).Feed([]byte(nginxLine+"\nnoise"), true, func(chunk Chunk) error {
-		chunk.Exchanges(func(e *record.Exchange) { got = append(got, *e) })
+		new(Cutter).Exchanges(chunk, func(e *record.Exchange) { got = append(got, *e) })
 		return nil
 	})
 	if err != nil || len(got) != 2 || !got[1].Broken {

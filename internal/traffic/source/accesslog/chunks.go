@@ -13,10 +13,12 @@ var byteOrderMark = []byte("\ufeff")
 // Cutter cuts one file into chunks of whole records. Its zero value with Options is ready.
 type Cutter struct {
 	Options Options
-	// InArchive makes a file that is no log count as skipped lines, since an archive holds other files too.
-	InArchive bool
-	layout    *layout
-	pending   []byte
+	// Member names the file inside its archive, if any. One that is no log then counts as skipped lines, and is not refused.
+	Member string
+	// lines is how many Exchanges has passed.
+	lines   int
+	layout  *layout
+	pending []byte
 }
 
 // Feed takes the file in pieces of any size, and passes on chunks that are valid until it returns.
@@ -76,7 +78,7 @@ func (c *Cutter) recognise(head []byte) (err error) {
 			err = errLongLine()
 		}
 	}
-	if refusal, isMessage := errors.AsType[message.Message](err); isMessage && c.InArchive {
+	if refusal, isMessage := errors.AsType[message.Message](err); isMessage && c.Member != "" {
 		if refusal.Params["line"] != nil || refusal.Code == "log.long_line" {
 			// Nobody chose this file, and it could hold anything, so none of it is quoted.
 			refusal = message.New("log.other_file")

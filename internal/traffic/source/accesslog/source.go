@@ -8,9 +8,9 @@ import (
 
 // Exchanges visits the chunk's requests, and then a broken exchange for each line that is not one.
 // A request that is timed to the second spans all of that second.
-func (c Chunk) Exchanges(visit func(*record.Exchange)) {
+func (c *Cutter) Exchanges(chunk Chunk, visit func(*record.Exchange)) {
 	var exchange record.Exchange
-	tally := c.Each(func(e *Entry) {
+	tally := chunk.Each(func(e *Entry) {
 		end := e.At + e.Duration
 		if e.WholeSecond {
 			end += second - 1
@@ -21,7 +21,8 @@ func (c Chunk) Exchanges(visit func(*record.Exchange)) {
 		}
 		visit(&exchange)
 	})
-	exchange = record.Exchange{Broken: true}
+	exchange = record.Exchange{Broken: true, Place: record.Place{Member: c.Member, Line: c.lines + max(tally.FirstSkippedLine, 1)}}
+	c.lines += tally.Lines
 	for range tally.Skipped {
 		visit(&exchange)
 	}

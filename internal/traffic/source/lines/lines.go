@@ -27,8 +27,8 @@ func Holds(head []byte) (bool, error) {
 type Reader struct {
 	// Year is for a log that leaves it out.
 	Year int
-	// InArchive says that the text may be neither, and is then passed over.
-	InArchive bool
+	// Member names the text inside its archive, if any. It may then be neither, and is passed over.
+	Member string
 
 	head      []byte
 	accessLog *accesslog.Cutter
@@ -46,14 +46,14 @@ func (r *Reader) Feed(piece []byte, last bool, visit func(*record.Exchange)) err
 	}
 	if r.accessLog != nil {
 		return r.accessLog.Feed(piece, last, func(chunk accesslog.Chunk) error {
-			chunk.Exchanges(visit)
+			r.accessLog.Exchanges(chunk, visit)
 			return nil
 		})
 	}
 	if err := r.telemetry.Feed(piece, last); err != nil || !last {
 		return err
 	}
-	if r.InArchive && !r.telemetry.HasRequests() {
+	if r.Member != "" && !r.telemetry.HasRequests() {
 		return nil
 	}
 	return r.telemetry.End(visit)
@@ -63,7 +63,7 @@ func (r *Reader) choose(head []byte) {
 	if telemetry.Looks(head, 1) || telemetry.MayFollow(head) && !accesslog.Looks(head) {
 		r.telemetry = new(telemetry.Reader)
 	} else {
-		r.accessLog = &accesslog.Cutter{Options: accesslog.Options{Year: r.Year}, InArchive: r.InArchive}
+		r.accessLog = &accesslog.Cutter{Options: accesslog.Options{Year: r.Year}, Member: r.Member}
 	}
 }
 
