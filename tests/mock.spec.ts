@@ -150,6 +150,17 @@ for (const [host, start] of Object.entries({ native: () => startCommand('serve')
       expect(await used(api)).toEqual([100]);
     });
 
+    test("streams a vendor's reply, and frees its slot by the end", async () => {
+      const api = await upload(sandbox, { dialect: 'openai', latency: '5ms', ...oneAtOnce });
+      await control(api, 'freeze');
+      for (let round = 0; round < 2; round++) {
+        const start = performance.now();
+        const response = await fetch(`${api}/chat/completions`, { method: 'POST', body: '{"stream":true}' });
+        expect((await response.text()).match(/^data: .+\n\n/gm)).toHaveLength(8);
+        expect(performance.now() - start).toBeGreaterThan(150);
+      }
+    });
+
     test('resets a daily quota when the clock is advanced', async () => {
       const api = `${sandbox}daily-quota-api`;
       await control(api, 'reset?at=2026-03-01T23:00:00Z');

@@ -18,7 +18,7 @@ var anthropic = vendor{
 func anthropicMessage(c *call) Reply {
 	message := object{
 		"id": c.id("msg_"), "type": "message", "role": "assistant", "model": c.model,
-		"content": []object{{"type": "text", "text": c.text()}}, "stop_reason": "end_turn", "stop_sequence": nil,
+		"content": []object{{"type": "text", "text": c.said()}}, "stop_reason": c.ending("end_turn", "max_tokens"), "stop_sequence": nil,
 		"usage": object{"input_tokens": c.input, "output_tokens": c.output},
 	}
 	if !c.stream {
@@ -30,11 +30,11 @@ func anthropicMessage(c *call) Reply {
 	var stream events
 	stream.named("message_start", object{"message": message})
 	stream.named("content_block_start", object{"index": 0, "content_block": object{"type": "text", "text": ""}})
-	for _, piece := range c.pieces() {
+	for _, piece := range c.words() {
 		stream.named("content_block_delta", object{"index": 0, "delta": object{"type": "text_delta", "text": piece}})
 	}
 	stream.named("content_block_stop", object{"index": 0})
-	ending := object{"stop_reason": "end_turn", "stop_sequence": nil}
+	ending := object{"stop_reason": c.ending("end_turn", "max_tokens"), "stop_sequence": nil}
 	stream.named("message_delta", object{"delta": ending, "usage": object{"output_tokens": c.output}})
 	stream.named("message_stop", object{})
 	return stream.reply()

@@ -52,6 +52,8 @@ func (a *API) enforce(s *State, r *Request, wall int64) Reply {
 	if replier := a.vendor.replier(r); replier != nil && flight.Verdict.Outcome <= policy.Replayed {
 		own := replier(&call{prompt: asked, Request: r, visit: visit, number: s.Requests, created: s.Clock.Now / int64(time.Second)})
 		reply.Status, reply.Body, reply.mediaType = own.Status, own.Body, own.mediaType
+		// A stream holds its slots and its estimate until its last event.
+		latency, reply.StreamMs = latency+own.streamTime, milliseconds(own.streamTime)
 	}
 	if latency == 0 {
 		visit.Settle(&request, &flight.Verdict)
@@ -61,7 +63,7 @@ func (a *API) enforce(s *State, r *Request, wall int64) Reply {
 	reply.DelayMs = milliseconds(latency)
 	if stamp != "" {
 		// It is answered at once, and stays in flight until the clock passes its latency.
-		reply.Flight, reply.DelayMs = 0, 0
+		reply.Flight, reply.DelayMs, reply.StreamMs = 0, 0, 0
 	}
 	return reply
 }

@@ -50,18 +50,18 @@ func (c *call) streamed(kind string, choices []object) Reply {
 
 func chatCompletion(c *call) Reply {
 	if !c.stream {
-		said := object{"role": "assistant", "content": c.text(), "refusal": nil}
-		return answer(c.withUsage(c.completion("chat.completion", choice("message", said, "stop"))))
+		said := object{"role": "assistant", "content": c.said(), "refusal": nil}
+		return answer(c.withUsage(c.completion("chat.completion", choice("message", said, c.ending("stop", "length")))))
 	}
 	choices := []object{choice("delta", object{"role": "assistant", "content": ""}, nil)}
-	for _, piece := range c.pieces() {
+	for _, piece := range c.words() {
 		choices = append(choices, choice("delta", object{"content": piece}, nil))
 	}
-	return c.streamed("chat.completion.chunk", append(choices, choice("delta", object{}, "stop")))
+	return c.streamed("chat.completion.chunk", append(choices, choice("delta", object{}, c.ending("stop", "length"))))
 }
 
 func textCompletion(c *call) Reply {
-	whole := choice("text", c.text(), "stop")
+	whole := choice("text", c.said(), c.ending("stop", "length"))
 	if c.stream {
 		return c.streamed("text_completion", []object{whole})
 	}
@@ -85,8 +85,12 @@ func (c *call) response(status string, output ...object) object {
 }
 
 func modelResponse(c *call) Reply {
-	item := c.outputItem("completed", outputText(c.text()))
-	whole := c.response("completed", item)
+	status := c.ending("completed", "incomplete")
+	item := c.outputItem(status, outputText(c.said()))
+	whole := c.response(status, item)
+	if c.isCut() {
+		whole["incomplete_details"] = object{"reason": "max_output_tokens"}
+	}
 	whole["usage"] = object{
 		"input_tokens": c.input, "output_tokens": c.output, "total_tokens": c.input + c.output,
 		"input_tokens_details": object{"cached_tokens": 0}, "output_tokens_details": object{"reasoning_tokens": 0},
@@ -107,13 +111,13 @@ func modelResponse(c *call) Reply {
 	send("created", object{"response": c.response("in_progress")})
 	send("output_item.added", object{"output_index": 0, "item": c.outputItem("in_progress")})
 	send("content_part.added", inPart("part", outputText("")))
-	for _, piece := range c.pieces() {
+	for _, piece := range c.words() {
 		send("output_text.delta", inPart("delta", piece))
 	}
-	send("output_text.done", inPart("text", c.text()))
-	send("content_part.done", inPart("part", outputText(c.text())))
+	send("output_text.done", inPart("text", c.said()))
+	send("content_part.done", inPart("part", outputText(c.said())))
 	send("output_item.done", object{"output_index": 0, "item": item})
-	send("completed", object{"response": whole})
+	send(status, object{"response": whole})
 	return stream.reply()
 }
 

@@ -19,6 +19,8 @@ type Reply struct {
 	Body    string            `json:"body"`
 	// DelayMs is how long the host waits before it answers, unless the caller leaves first.
 	DelayMs float64 `json:"delay_ms"`
+	// StreamMs is the last part of that wait, over which a host that can sends the body's events one by one.
+	StreamMs float64 `json:"stream_ms,omitempty"`
 	// Flight is not 0 if the host must call Finish after that wait.
 	Flight int64 `json:"flight"`
 	// Forward asks a host that set Forwards to pass the request on after the delay, and to add Headers to the response.
@@ -30,7 +32,8 @@ type Reply struct {
 	Incidental bool   `json:"-"`
 	Failure    string `json:"-"`
 
-	mediaType string
+	mediaType  string
+	streamTime int64
 }
 
 type object = map[string]any

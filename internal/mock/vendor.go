@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // noCreditKey is the key whose balance is empty, where a vendor has an answer for that.
@@ -64,9 +65,18 @@ func compact(value any) string {
 }
 
 // events is a body of server-sent events.
-type events struct{ strings.Builder }
+type events struct {
+	strings.Builder
+	count int64
+}
 
-func (e *events) data(text string) { e.WriteString("data: " + text + "\n\n") }
+// eventGap is the time between two events.
+const eventGap = 25 * time.Millisecond
+
+func (e *events) data(text string) {
+	e.WriteString("data: " + text + "\n\n")
+	e.count++
+}
 
 // named sends fields as an event that also gives its name as their type.
 func (e *events) named(name string, fields object) {
@@ -76,7 +86,7 @@ func (e *events) named(name string, fields object) {
 }
 
 func (e *events) reply() Reply {
-	return Reply{Status: 200, Body: e.String(), mediaType: "text/event-stream; charset=utf-8"}
+	return Reply{Status: 200, Body: e.String(), mediaType: "text/event-stream; charset=utf-8", streamTime: (e.count - 1) * int64(eventGap)}
 }
 
 func answer(body any) Reply { return Reply{Status: 200, Body: compact(body)} }

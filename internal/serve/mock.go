@@ -93,7 +93,7 @@ func (h *mockHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var reply mock.Reply
 	h.locked(func() { reply = h.handle(request, time.Now().UnixNano(), notes) })
 	notes.unrecorded, notes.failure = reply.Incidental, reply.Failure
-	delay := time.Duration(reply.DelayMs * float64(time.Millisecond))
+	delay := time.Duration((reply.DelayMs - reply.StreamMs) * float64(time.Millisecond))
 	if (reply.Refused || reply.Status >= 400) && !reply.Incidental {
 		delay = max(delay, h.options.RefusalTime)
 	}
@@ -116,6 +116,14 @@ func (h *mockHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		failed = true
 		status := h.options.Upstream.pass(w, &forwarded, reply.Headers)
 		failed = status == 0 || status >= 400
+		return
+	}
+	if reply.StreamMs > 0 && !failed {
+		http.NewResponseController(w).SetWriteDeadline(time.Now().Add(Patience))
+		stream(r.Context(), w, reply, func(aborted bool) {
+			failed = aborted
+			land()
+		})
 		return
 	}
 	land()

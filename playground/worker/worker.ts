@@ -39,15 +39,36 @@ function findSandbox(env: Env, id: string): Stub | undefined {
   }
 }
 
-async function fly(sandbox: Stub, path: string, reply: Reply, signal: AbortSignal): Promise<void> {
-  const aborted = await scheduler.wait(reply.delay_ms, { signal }).then(
-    () => false,
+function waited(ms: number, signal: AbortSignal): Promise<boolean> {
+  return scheduler.wait(ms, { signal }).then(
     () => true,
+    () => false,
   );
-  if (reply.flight) await sandbox.finish(path, reply.flight, aborted);
 }
 
-async function answer(request: Request, env: Env, url: URL): Promise<Reply> {
+/** Sends the events one by one, and lands before the last, so that the caller's next request finds the slot free. */
+async function stream(reply: Reply, to: WritableStream, land: (aborted: boolean) => Promise<void>): Promise<void> {
+  const [writer, encoder] = [to.getWriter(), new TextEncoder()];
+  const events = reply.body.split(/(?<=\n\n)/);
+  const last = events.pop();
+  try {
+    for (const event of events) {
+      await writer.write(encoder.encode(event));
+      await scheduler.wait((reply.stream_ms ?? 0) / events.length);
+    }
+  } catch {
+    return land(true);
+  }
+  await land(false);
+  await writer.write(encoder.encode(last));
+  await writer.close();
+}
+
+function respond({ status, headers, body }: Reply, content: BodyInit = body): Response {
+  return new Response(content || null, { status, headers });
+}
+
+async function answer(request: Request, env: Env, url: URL, context: ExecutionContext): Promise<Response> {
   const [id = '', ...segments] = url.pathname.split('/').slice(2);
   const call: MockRequest = {
     method: request.method,
@@ -61,10 +82,20 @@ async function answer(request: Request, env: Env, url: URL): Promise<Reply> {
   // Only two paths create a sandbox, so that a rule on the path can limit them.
   const creates = request.method === 'POST' && id === '' && segments.length === 0;
   const sandbox = creates ? await createSandbox(env) : findSandbox(env, id);
-  if (!sandbox) return core.handle('', call).reply;
+  if (!sandbox) return respond(core.handle('', call).reply);
   const reply = (await sandbox.handle(call)) as Reply;
-  if (reply.delay_ms > 0) await fly(sandbox, call.path, reply, request.signal);
-  return reply;
+  if (reply.delay_ms === 0) return respond(reply);
+  const land = async (aborted: boolean): Promise<void> => {
+    if (reply.flight) await sandbox.finish(call.path, reply.flight, aborted);
+  };
+  const stayed = await waited(reply.delay_ms - (reply.stream_ms ?? 0), request.signal);
+  if (!stayed || !reply.stream_ms) {
+    await land(!stayed);
+    return respond(reply);
+  }
+  const { readable, writable } = new TransformStream();
+  context.waitUntil(stream(reply, writable, land));
+  return respond(reply, readable);
 }
 
 export default {
@@ -72,10 +103,9 @@ export default {
     const url = new URL(request.url);
     // The site's files are static assets, which are served before this runs.
     if (!`${url.pathname}/`.startsWith('/mock/')) return new Response('Not found\n', { status: 404 });
-    const answering = answer(request, env, url);
+    const answering = answer(request, env, url, context);
     // Without this, a caller that leaves would end the work that frees its slot.
     context.waitUntil(answering);
-    const { status, headers, body } = await answering;
-    return new Response(body || null, { status, headers });
+    return answering;
   },
 } satisfies ExportedHandler<Env>;

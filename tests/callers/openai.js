@@ -20,6 +20,9 @@ assert.equal((await client.responses.create({ model, input: 'three' })).output_t
 const response = await client.responses.stream({ model, input: 'four' }).finalResponse();
 assert.equal(response.output[0].content[0].text, reply);
 
+const cut = await client.chat.completions.create({ ...asking('cut'), max_tokens: 2 });
+assert.deepEqual([cut.choices[0].message.content, cut.choices[0].finish_reason], ['This is', 'length']);
+
 const { data } = await client.embeddings.create({ model, input: ['five', 'six'] });
 assert.deepEqual(data[1].embedding, [0.5, 0.5, 0.5, 0.5]);
 assert.equal((await client.models.list()).data.length, 1);

@@ -10,6 +10,8 @@ export type Reply = {
   body: string;
   /** `delay_ms` is how long the host waits before it answers, unless the caller leaves first. */
   delay_ms: number;
+  /** `stream_ms` is the last part of that wait, over which a host that can sends the body's events one by one. */
+  stream_ms?: number;
   /** `flight` is not 0 if the host must call Finish after that wait. */
   flight: number;
   /**
