@@ -59,6 +59,7 @@ func newExport() *cobra.Command {
 			return err
 		},
 	}
+	addPolicyFlags(cmd)
 	cmd.Flags().StringVar(&target, "to", "", "one of "+strings.Join(export.TargetNames(), ", "))
 	cmd.Flags().StringVar(&options.Server, "server", "", "the scenario's server to write, by name or number (default the first)")
 	cmd.Flags().StringVar(&options.KeyHeader, "key-header", "", "the header that carries a caller's key (default Authorization)")

@@ -1,55 +1,74 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"ratescope/internal/gateway"
 	"ratescope/internal/gateway/config"
+	"ratescope/internal/open"
 )
 
 func init() { commands = append(commands, newImport) }
 
 func newImport() *cobra.Command {
-	var site string
+	var failOn []string
 	var asJSON bool
+	short := "Show the limits of a configuration of " + gateway.Titles() + ", find its mistakes, and print it as a scenario"
 	cmd := &cobra.Command{
-		Use:   "import FILE",
-		Short: "Explain the limits of an nginx, HAProxy or Traefik configuration, and print them as a scenario",
-		Long: "Explain the limits of an nginx, HAProxy or Traefik configuration, and print them as a scenario.\n\n" +
-			"The scenario goes to standard output, and the explanation to standard error.",
-		Example: "  ratescope import /etc/nginx/nginx.conf > limits.json\n  nginx -T | ratescope import -",
-		Args:    cobra.ExactArgs(1),
+		Use:   "import POLICY",
+		Short: short,
+		Long: short + ".\n\nPOLICY is a gateway's file or folder, a scenario, a preset or a rate.\n" +
+			"The scenario goes to standard output. The table, what is unknown and the traps go to standard error.",
+		Example: "  ratescope import /etc/nginx > limits.json\n  nginx -T | ratescope import -\n" +
+			"  ratescope import --fail-on error,unknown --set RATE=10 haproxy.cfg.j2 > /dev/null",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completePresets,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := readText(cmd, args[0], config.MaxBytes)
-			if err != nil {
+			if err := gateway.CheckFailOn(failOn); err != nil {
 				return err
 			}
-			imported, err := gateway.Import(string(text), gateway.ImportOptions{Site: site, Include: includesOf(cmd, args[0])})
+			imported, err := openWith(cmd, args[0], open.Review)
 			if err != nil {
+				annotateFault(cmd, args[0], err)
 				return err
 			}
 			if asJSON {
-				return printJSON(cmd, imported)
+				err = printJSON(cmd, imported)
+			} else if err = printJSON(cmd, imported.Scenario); err == nil {
+				_, err = fmt.Fprint(cmd.ErrOrStderr(), printable(describeImport(imported, errorWidth())))
 			}
-			if err := printJSON(cmd, imported.Scenario); err != nil {
-				return err
+			annotateImport(cmd, args[0], imported, failOn)
+			if failed := imported.Fails(failOn); err == nil && failed != nil {
+				return findingError{fmt.Errorf("found %s", strings.Join(failed, ", "))}
 			}
-			_, err = fmt.Fprint(cmd.ErrOrStderr(), printable(describeImport(imported)))
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&site, "site", "", "the server block, frontend or host to read, by name or number (default the first with a limit)")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the scenario and the explanation as one JSON object")
+	addPolicyFlags(cmd)
+	cmd.Flags().StringSliceVar(&failOn, "fail-on", nil, "exit with status 1 on these `CODES` of traps, on a severity (error, warning, hint) or worse, on unknown, or on any")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the scenario, the table and the traps as one JSON object")
 	return cmd
 }
 
-func describeImport(imported *gateway.Imported) string {
+// errorWidth is that of the terminal on standard error, or one that suits a build's log.
+func errorWidth() int {
+	width, _, _ := term.GetSize(int(os.Stderr.Fd()))
+	return cmp.Or(max(width, 0), 120)
+}
+
+func describeImport(imported *gateway.Imported, width int) string {
 	var text strings.Builder
+	fmt.Fprintf(&text, "\n%s\n\n%s", cmp.Or(imported.Scenario.Name, "Limits"), imported.Table.Text(width))
+	if !imported.Table.Complete {
+		text.WriteString("There are too many cases to combine them all, so the table may lack some exceptions.\n")
+	}
 	section := func(heading string, notes []config.Note) {
 		if len(notes) > 0 {
 			fmt.Fprintf(&text, "\n%s\n", heading)
@@ -58,45 +77,28 @@ func describeImport(imported *gateway.Imported) string {
 			fmt.Fprintln(&text, " ", note.Sentence().Text)
 		}
 	}
-	section(imported.Scenario.Name, imported.Explanation)
-	section("Traps", imported.Traps)
-	section("Not modelled", imported.Unmodelled)
-	if len(imported.Sites) > 1 {
-		text.WriteString("\nChoose another site with --site NAME.\n")
+	section("Unknown", imported.Unknown)
+	if names := unsetNames(imported); names != nil {
+		fmt.Fprintln(&text, " ", setHint(names))
+	}
+	if len(imported.Traps) > 0 {
+		text.WriteString("\nTraps\n")
+	}
+	for _, trap := range imported.Traps {
+		fmt.Fprintf(&text, "  %s [%s] %s\n    Fix: %s\n", trap.Severity, trap.Code, trap.Sentence().Text, trap.Fix.Text)
+	}
+	section("Explanation", imported.Explanation)
+	if len(imported.Sites) > 1 && imported.Site == "" {
+		fmt.Fprintf(&text, "\n--site NAME shows one site alone: %s\n", config.Listed(imported.Sites))
 	}
 	return text.String()
 }
 
-// includesOf looks beside the configuration first, where a copy of /etc/nginx has its own files, and then where the include says.
-func includesOf(cmd *cobra.Command, path string) config.Open {
-	folder := filepath.Dir(path)
-	return func(pattern string) (files []config.File) {
-		for _, place := range includePlaces(folder, pattern) {
-			names, _ := filepath.Glob(place)
-			for _, name := range names {
-				// Reading a device or a pipe could take for ever.
-				if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
-					continue
-				}
-				if text, err := readText(cmd, name, config.MaxBytes); err == nil {
-					files = append(files, config.File{Name: strings.TrimPrefix(name, folder+string(filepath.Separator)), Text: string(text)})
-				}
-			}
-			if files != nil {
-				break
-			}
+func unsetNames(imported *gateway.Imported) (names []string) {
+	for _, placeholder := range imported.Placeholders {
+		if placeholder.Source == "unset" && !slices.Contains(names, placeholder.Name) {
+			names = append(names, placeholder.Name)
 		}
-		return files
 	}
-}
-
-func includePlaces(folder, pattern string) (places []string) {
-	if !strings.HasPrefix(pattern, "/") {
-		// A site's file lies one folder below the one that its includes start from.
-		return []string{filepath.Join(folder, pattern), filepath.Join(folder, "..", pattern)}
-	}
-	for ending, more := pattern[1:], true; more && config.Identifies(ending); _, ending, more = strings.Cut(ending, "/") {
-		places = append(places, filepath.Join(folder, ending))
-	}
-	return append(places, pattern)
+	return names
 }

@@ -39,7 +39,7 @@ func TestImportFindsIncludesInACopyOfTheServersFolder(t *testing.T) {
 	if s, _, _ := scenario.Parse([]byte(stdout)); err != nil || s.Servers[0].Limits[0].Burst != 3 {
 		t.Fatalf("%v: %s", err, stdout)
 	}
-	for _, want := range []string{"snippets/limit.conf, line 2: On /a/*", "sites-enabled/a, line 1: The include missing.conf was not found"} {
+	for _, want := range []string{"snippets/limit.conf, line 2: Here each address", "sites-enabled/a, line 1: The include missing.conf was not found"} {
 		if !strings.Contains(stderr, want) {
 			t.Errorf("no %q in %s", want, stderr)
 		}

@@ -62,6 +62,7 @@ func newMock() *cobra.Command {
 	}
 	options.addTo(cmd, "127.0.0.1:8430")
 	options.tokens.addTo(cmd)
+	addPolicyFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&options.server, "server", "", "name or number of the scenario's server to serve (default the first)")
 	flags.StringVar(&options.upstream, "upstream", "", "pass admitted requests on to this `URL`; without a scenario, only record")

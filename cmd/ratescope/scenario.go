@@ -4,36 +4,90 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ratescope/internal/gateway"
+	"ratescope/internal/gateway/config"
 	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/open"
 	"ratescope/internal/presets"
 )
 
-// readScenario takes a preset's name, or a scenario's or a gateway's file or "-", and prints any warnings.
-// A file named like a preset is ./NAME.
+// addPolicyFlags is for each command that takes a POLICY. openPolicy and readScenario then obey the flags.
+func addPolicyFlags(cmd *cobra.Command) {
+	cmd.Flags().String("site", "", "narrow a policy to one `SITE`: a host, or a server block or frontend by name or number")
+	cmd.Flags().StringArray("set", nil, "fill a placeholder in a gateway's template, as `NAME=VALUE`")
+}
+
+// readScenario is openPolicy for a command that only needs the scenario. It prints any warnings.
 func readScenario(cmd *cobra.Command, source string) (scenario.Scenario, []message.Message, error) {
-	text, notPreset := presets.Text(source)
-	if notPreset != nil {
-		var err error
-		text, err = readText(cmd, source, scenario.MaxBytes)
-		if errors.Is(err, fs.ErrNotExist) {
-			err = fmt.Errorf("%s is neither a file nor a preset (%s)", source, strings.Join(presets.Names, ", "))
-		}
-		if err != nil {
-			return scenario.Scenario{}, nil, err
-		}
-	}
-	opened, err := open.Text(text, gateway.ImportOptions{Include: includesOf(cmd, source)})
+	opened, err := openPolicy(cmd, source)
 	for _, warning := range opened.Warnings {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", printable(warning.Text))
 	}
 	return opened.Scenario, opened.Warnings, err
+}
+
+// openPolicy takes a POLICY: a file, a folder, "-", a preset's name or a rate. A file named like a preset is ./NAME.
+func openPolicy(cmd *cobra.Command, source string) (open.Opened, error) {
+	return openWith(cmd, source, open.Files)
+}
+
+func openWith[T any](cmd *cobra.Command, source string, read func([]config.File, gateway.ImportOptions) (T, error)) (result T, err error) {
+	options, err := policyOptions(cmd)
+	if err != nil {
+		return result, err
+	}
+	files, err := policyFiles(cmd, source)
+	if err != nil {
+		return result, err
+	}
+	options.Include = includesOf(cmd, policyFolder(source))
+	result, err = read(files, options)
+	if fault, _ := errors.AsType[message.Message](err); fault.Code == gateway.NeedsValues {
+		err = fmt.Errorf("%w\n%s", err, setHint(strings.Split(fmt.Sprint(fault.Params["names"]), ", ")))
+	}
+	return result, err
+}
+
+func setHint(names []string) string {
+	return "Add --set " + strings.Join(names, "=VALUE --set ") + "=VALUE"
+}
+
+func policyOptions(cmd *cobra.Command) (options gateway.ImportOptions, err error) {
+	// A command without the flags has no values for them.
+	options.Site, _ = cmd.Flags().GetString("site")
+	pairs, _ := cmd.Flags().GetStringArray("set")
+	options.Set = map[string]string{}
+	for _, pair := range pairs {
+		name, value, isPair := strings.Cut(pair, "=")
+		if !isPair || name == "" {
+			return options, errors.New("--set takes NAME=VALUE")
+		}
+		options.Set[name] = value
+	}
+	return options, nil
+}
+
+func policyFiles(cmd *cobra.Command, source string) ([]config.File, error) {
+	if _, notPreset := presets.Text(source); notPreset == nil {
+		return []config.File{{Text: source}}, nil
+	}
+	if info, err := os.Stat(source); err == nil && info.IsDir() {
+		return readFolder(cmd, source)
+	}
+	text, err := readText(cmd, source, scenario.MaxBytes)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && open.IsRate(source):
+		return []config.File{{Text: source}}, nil
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s is neither a file nor a preset (%s)", source, strings.Join(presets.Names, ", "))
+	}
+	return []config.File{{Text: string(text)}}, err
 }
 
 func completePresets(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

@@ -58,6 +58,7 @@ func newSimulate() *cobra.Command {
 			return printRuns(cmd, s, report, listAttempts)
 		},
 	}
+	addPolicyFlags(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&listAttempts, "attempts", false, "list every request with its response")
 	cmd.Flags().BoolVar(&asSVG, "svg", false, "print the figure as an SVG file")

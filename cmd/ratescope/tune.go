@@ -43,6 +43,7 @@ func newTune() *cobra.Command {
 			return err
 		},
 	}
+	addPolicyFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&options.asJSON, "json", false, "print JSON")
 	flags.BoolVar(&options.asScenario, "scenario", false, "print a scenario with a server for each candidate, for export, simulate or mock")

@@ -1,60 +1,67 @@
 package gateway
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"ratescope/internal/gateway/config"
-	"ratescope/internal/gateway/route"
 	"ratescope/internal/message"
+	"ratescope/internal/model/policy"
 	"ratescope/internal/model/scenario"
 )
 
-// explain says in a sentence or two what each of a site's limits does.
-func explain(site *config.Site) (notes []config.Note) {
-	if site.Uses == nil {
+// explain says in a sentence or two what each limit does. The table says where, and for whom.
+func explain(p *policy.Policy, places []config.Place) (notes []config.Note) {
+	if len(p.Rules) == 0 && !mayBeUnknown(p.Server) {
 		return []config.Note{{Says: message.New("gateway.no_effect")}}
 	}
-	first := site.Uses[0].Answer
-	answersAlike := len(site.Uses) > 1 && !slices.ContainsFunc(site.Uses, func(use config.Use) bool { return use.Answer != first })
-	if answersAlike {
-		notes = append(notes, config.Note{Says: message.New("gateway.refusals", "answer", answerPhrase(first))})
+	var answers []message.Message
+	sharers := map[int]int{}
+	for i := range p.Rules {
+		rule := &p.Rules[i]
+		answer := answerOf(p.Server, rule)
+		if sharers[rule.Counter]++; refuses(rule) && !slices.ContainsFunc(answers, func(m message.Message) bool { return m.Text == answer.Text }) {
+			answers = append(answers, answer)
+		}
 	}
-	for _, use := range site.Uses {
-		says := terms(&use.Limit)
-		if use.Limit.Limit != config.Uncapped && !answersAlike {
-			says = config.Then(says, "gateway.refusal", "answer", answerPhrase(use.Answer))
+	answersAlike := len(answers) == 1 && len(p.Rules) > 1
+	for i := range p.Rules {
+		rule := &p.Rules[i]
+		says := terms(rule.Limit)
+		if rule.DryRun {
+			says = config.Then(says, "gateway.dry_run")
+		} else if refuses(rule) && !answersAlike {
+			says = config.Then(says, "gateway.refusal", "answer", answerOf(p.Server, rule))
 		}
-		if sharesBudget(site, &use) {
-			says = config.Then(says, "gateway.shares", "name", use.Limit.Name)
+		if sharers[rule.Counter] > 1 {
+			says = config.Then(says, "gateway.shares", "name", rule.Budget)
 		}
-		if use.Limit.Exempt != nil {
-			says = config.Then(says, "gateway.exempt", "callers", config.Listed(use.Limit.Exempt))
-		}
-		notes = append(notes, config.Note{Place: use.Place, Says: says})
+		notes = append(notes, config.Note{Place: places[i], Says: says})
+	}
+	if notes = config.Collate(notes); answersAlike {
+		notes = append(notes, config.Note{Says: message.New("gateway.refusals", "answer", answers[0])})
 	}
 	return notes
 }
 
-func sharesBudget(site *config.Site, use *config.Use) bool {
-	return slices.ContainsFunc(site.Uses, func(other config.Use) bool {
-		return other.Place != use.Place && canShare(&use.Limit, &other.Limit)
-	})
-}
+func refuses(rule *policy.Rule) bool { return !rule.DryRun && rule.Limit.Limit < config.Uncapped }
 
 func terms(limit *scenario.Limit) message.Message {
+	who := message.New("gateway.who_"+limit.Scope, "values", limit.CountsBy())
 	say := func(code string, pairs ...any) message.Message {
-		return message.New(code, append(pairs, "who", message.New("gateway.who_"+limit.Scope), "where", where(limit))...)
+		return message.New(code, append(pairs, "who", who)...)
 	}
 	period := limit.Period.Length()
 	switch {
-	case limit.Limit == config.Uncapped:
+	case limit.Limit >= config.Uncapped:
 		return say("gateway.only_counts")
 	case limit.Algorithm == scenario.Concurrency:
 		return say("gateway.in_flight", "limit", limit.Limit)
-	case !limit.Algorithm.Facts().Bucket:
+	case limit.Algorithm == scenario.SlidingWindow, limit.Algorithm == scenario.FixedWindow:
 		return say("gateway."+string(limit.Algorithm), "limit", limit.Limit, "period", period)
+	case !limit.Algorithm.Facts().Bucket:
+		return say("gateway.other_terms", "terms", limit.Terms())
 	}
 	spacing := period.Seconds() / float64(limit.Limit)
 	pace := message.New("gateway.pace_and_rate", "spacing", spacing, "limit", limit.Limit, "period", period)
@@ -62,7 +69,9 @@ func terms(limit *scenario.Limit) message.Message {
 		pace = message.New("gateway.pace", "spacing", spacing)
 	}
 	says := say("gateway.bucket", "burst", limit.Burst, "pace", pace)
-	if limit.Burst == 1 {
+	if limit.RefillStep > 0 {
+		says = say("gateway.other_terms", "terms", limit.Terms())
+	} else if limit.Burst == 1 {
 		says = say("gateway.spaced", "pace", pace)
 	}
 	if limit.Queue > 0 {
@@ -74,36 +83,18 @@ func terms(limit *scenario.Limit) message.Message {
 	return says
 }
 
-func where(limit *scenario.Limit) message.Message {
+// answerOf is a phrase for the refusal of a limit that was read from a gateway.
+func answerOf(server *scenario.Server, rule *policy.Rule) message.Message {
+	own, usual := rule.Answer, server.Custom
+	status := cmp.Or(own.Status, usual.RefusalStatus, 429)
+	if own.RetryAfter == "" {
+		own.RetryAfterFixed = cmp.Or(own.RetryAfterFixed, usual.RetryAfterFixed)
+	}
 	switch {
-	case limit.Routes == nil && limit.ExceptRoutes == nil:
-		return message.New("gateway.everywhere")
-	case limit.Routes == nil:
-		return message.New("gateway.everywhere_but", "except", paths(limit.ExceptRoutes))
-	case limit.ExceptRoutes == nil:
-		return message.New("gateway.only_on", "routes", paths(limit.Routes))
+	case own.RetryAfterFixed > 0:
+		return message.New("gateway.answer_fixed", "status", status, "wait", time.Duration(own.RetryAfterFixed))
+	case own.RetryAfter == "exact", own.RetryAfter == "" && usual.RetryAfter:
+		return message.New("gateway.answer_wait", "status", status)
 	}
-	return message.New("gateway.only_on_but", "routes", paths(limit.Routes), "except", paths(limit.ExceptRoutes))
-}
-
-// paths writes routes as a shell would, which needs no legend: /a, /b/*, /c*.
-func paths(routes []string) string {
-	var patterns []string
-	for _, text := range routes {
-		if route.Parse(text).Tail == route.Below {
-			text += "/*"
-		}
-		patterns = append(patterns, strings.TrimPrefix(text, "="))
-	}
-	return config.Listed(patterns)
-}
-
-func answerPhrase(answer config.Answer) message.Message {
-	switch {
-	case answer.Fixed > 0:
-		return message.New("gateway.answer_fixed", "status", answer.Status, "wait", answer.Fixed)
-	case answer.RetryAfter:
-		return message.New("gateway.answer_wait", "status", answer.Status)
-	}
-	return message.New("gateway.answer_bare", "status", answer.Status)
+	return message.New("gateway.answer_bare", "status", status)
 }

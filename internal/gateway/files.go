@@ -1,70 +1,134 @@
 package gateway
 
 import (
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ratescope/internal/gateway/config"
+	"ratescope/internal/message"
 )
 
-const (
-	// maxIncludes bounds the lines of one file that are looked at to tell main files from included ones.
-	maxIncludes = 200
-	// givenFile, with a number, is the name under which a file is included that no other includes.
-	givenFile = "given:"
-)
+// clutter is what lies in a folder beside a configuration: tools' folders, backups, documents, logs and certificates.
+var clutter = regexp.MustCompile(`(?i)(^|/)(\.git|\.hg|\.terraform|\.venv|node_modules|vendor|__pycache__)(/|$)|` +
+	`(~|\.(bak|backup|old|orig|save|swp|default|disabled|rpm(new|save)|(dpkg|ucf)-\w+|md|rst|html?|css|[cm]?[jt]sx?|go|py|sh|log(\.\d+)?|gz|zip|pem|key|crt|png|jpe?g|svg))$`)
+
+// IsClutter reports whether a file or folder is passed over when a whole folder is read.
+func IsClutter(name string) bool { return clutter.MatchString(name) }
+
+// chosen is the part of some files that one gateway reads.
+type chosen struct {
+	*format
+	// first are read as one. others are recognised too, but count only if they are included.
+	first, others []config.File
+}
+
+// choose finds the gateway that files are for, and those of them to start from.
+func choose(files []config.File) (*chosen, error) {
+	byFormat := map[*format][]config.File{}
+	var unrecognised []config.File
+	for _, file := range files {
+		switch f := formatOf(file.Text); {
+		case len(files) > 1 && IsClutter(file.Name):
+		case f == nil:
+			unrecognised = append(unrecognised, file)
+		default:
+			byFormat[f] = append(byFormat[f], file)
+		}
+	}
+	f, err := onlyFormat(byFormat)
+	if err != nil {
+		return nil, err
+	}
+	c := &chosen{format: f}
+	c.first, c.others = f.startingFiles(byFormat[f], files)
+	for _, file := range unrecognised {
+		if slices.Contains(f.companions, path.Ext(file.Name)) {
+			c.first = append(c.first, file)
+		}
+	}
+	return c, nil
+}
+
+// limitWord is in nearly every line that limits requests, whatever the gateway.
+var limitWord = regexp.MustCompile(`limit[_-]?(req|conn|rp)|rate-?_?limit|inflight|stick-table`)
+
+// onlyFormat refuses a mix of gateways, unless only one of them has limits.
+func onlyFormat(byFormat map[*format][]config.File) (*format, error) {
+	var present, limiting []*format
+	var names []string
+	for i := range formats {
+		f := &formats[i]
+		if byFormat[f] == nil {
+			continue
+		} else if len(byFormat) == 1 {
+			return f, nil
+		}
+		present = append(present, f)
+		if at := slices.IndexFunc(byFormat[f], func(file config.File) bool { return config.Mentions(file.Text, limitWord.MatchString) }); at >= 0 {
+			limiting, names = append(limiting, f), append(names, byFormat[f][at].Name+" ("+f.title+")")
+		}
+	}
+	switch {
+	case present == nil:
+		return nil, message.New("gateway.unrecognised", "gateways", Titles())
+	case len(limiting) > 1:
+		return nil, message.New("gateway.several_gateways", "files", config.Listed(names))
+	}
+	return append(limiting, present...)[0], nil
+}
 
 var includeLine = regexp.MustCompile(`(?m)^[^#\n]*?\binclude\s+["']?([^\s;"']+)`)
 
-// ImportFiles reads one configuration from files that are in memory, such as those dropped on a page.
-// Those that no other includes are read together, since a limit and its use are often in different files.
-func ImportFiles(files []config.File, site string) (*Imported, error) {
-	if len(files) == 1 {
-		return Import(files[0].Text, ImportOptions{Site: site})
-	}
-	if !slices.ContainsFunc(files, func(file config.File) bool { return Recognise([]byte(file.Text)) == nginxFormat.name }) {
-		return Import(joined(files), ImportOptions{Site: site})
-	}
-	include := func(pattern string) []config.File {
-		number, isGiven := strings.CutPrefix(pattern, givenFile)
-		if i, err := strconv.Atoi(number); isGiven && err == nil && i >= 0 && i < len(files) {
-			return files[i : i+1]
-		}
-		return config.Among(files)(pattern)
-	}
-	return withTraffic(nginxFormat.open(includingAll(files), ImportOptions{Site: site, Include: include}))
-}
+// maxIncludes bounds the lines that are looked at to tell main files from included ones.
+const maxIncludes = 2000
 
-func joined(files []config.File) string {
-	var text strings.Builder
-	for _, file := range files {
-		text.WriteString(file.Text + "\n")
-		if extension := path.Ext(file.Name); extension == ".yml" || extension == ".yaml" {
-			text.WriteString("---\n")
-		}
+// startingFiles are those that no other includes, since a limit and its use are often in different files.
+// A server's folder also holds sites that are switched off, so there the main file alone says what counts.
+func (f *format) startingFiles(recognised, all []config.File) (first, others []config.File) {
+	if f.main == "" || len(recognised) == 1 {
+		return recognised, nil
 	}
-	return text.String()
-}
-
-// includingAll writes a main file for nginx.
-func includingAll(files []config.File) string {
-	open, included := config.Among(files), map[string]bool{}
-	for _, file := range files {
-		for _, match := range includeLine.FindAllStringSubmatch(file.Text, maxIncludes) {
-			for _, other := range open(match[1]) {
-				included[other.Name] = true
+	inFolders := slices.ContainsFunc(all, func(file config.File) bool { return strings.Contains(file.Name, "/") })
+	isMain := func(file config.File) bool {
+		return path.Base(file.Name) == f.main && includeLine.MatchString(file.Text)
+	}
+	if at := slices.IndexFunc(recognised, isMain); at >= 0 && inFolders {
+		return recognised[at : at+1], slices.Delete(slices.Clone(recognised), at, at+1)
+	}
+	open, asked, included := config.Among(all), map[string]bool{}, map[string]bool{}
+	for _, file := range all {
+		for _, line := range includeLine.FindAllStringSubmatch(file.Text, maxIncludes) {
+			if !asked[line[1]] && len(asked) < maxIncludes {
+				asked[line[1]] = true
+				for _, other := range open(line[1]) {
+					included[other.Name] = other.Name != file.Name || included[other.Name]
+				}
 			}
 		}
 	}
-	var text strings.Builder
-	for i, file := range files {
-		if !included[file.Name] {
-			fmt.Fprintf(&text, "include %s%d;\n", givenFile, i)
+	hasEnabled := slices.ContainsFunc(all, func(file config.File) bool { return strings.Contains(file.Name, "-enabled/") })
+	for _, file := range recognised {
+		if included[file.Name] || hasEnabled && strings.Contains(file.Name, "-available/") {
+			others = append(others, file)
+		} else {
+			first = append(first, file)
 		}
 	}
-	return text.String()
+	if first == nil {
+		// They include each other, which the reader reports.
+		return others[:1], others[1:]
+	}
+	return first, others
+}
+
+// unread names the files with limits that nothing included. A copy of one that was read, as a link is, does not count.
+func (c *chosen) unread(read map[string]bool) (names []string) {
+	for _, file := range c.others {
+		if !read[file.Text] && config.Mentions(file.Text, limitWord.MatchString) {
+			names = append(names, file.Name)
+		}
+	}
+	return names
 }

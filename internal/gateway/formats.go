@@ -1,4 +1,7 @@
-// Package gateway turns the configuration of nginx, HAProxy or Traefik into a scenario.
+// Package gateway turns a gateway's configuration into a scenario, with its table and its mistakes.
+//
+// Each gateway has a package that reads it, and a row in formats. All that they share is here: pastes, folders,
+// templates, sites and what is said about the result.
 package gateway
 
 import (
@@ -9,35 +12,48 @@ import (
 	"ratescope/internal/gateway/haproxy"
 	"ratescope/internal/gateway/nginx"
 	"ratescope/internal/gateway/traefik"
+	"ratescope/internal/message"
+	"ratescope/internal/model/scenario"
 )
 
-// format is one gateway's way of writing limits.
+// format is one gateway's way of writing limits. Only the first four fields are needed.
 type format struct {
+	// name also starts the codes of its sentences, of which NAME.no_limit must exist.
 	name, title string
 	recognise   func(text string) bool
-	read        func(text string, open config.Open) (*config.Reading, error)
+	deploy      func(config.Input) (*config.Deployment, error)
+	// main is the usual name of the file that the gateway is started with, where that names all the others.
+	main string
+	// companions are the extensions of files that are read beside recognised ones, though they have no telling line.
+	companions []string
+	// hasVariables is set where $name is the gateway's own, so that only $NAME may be a placeholder.
+	hasVariables bool
+	// excerpt makes a configuration of lines that were picked out of their blocks, and keeps their numbers.
+	excerpt func(text string) string
 }
 
-var nginxFormat = format{"nginx", "nginx", nginx.Recognise, nginx.Read}
-
+// formats is the one list of gateways. The first that recognises a file reads it.
 var formats = []format{
-	nginxFormat,
-	{"haproxy", "HAProxy", haproxy.Recognise, haproxy.Read},
-	{"traefik", "Traefik", traefik.Recognise, traefik.Read},
+	{name: "nginx", title: "nginx", recognise: nginx.Recognise, deploy: probed(nginx.Read), main: "nginx.conf", hasVariables: true},
+	{name: "haproxy", title: "HAProxy", recognise: haproxy.Recognise, deploy: probed(haproxy.Read)},
+	{name: "traefik", title: "Traefik", recognise: traefik.Recognise, deploy: probed(traefik.Read)},
 }
 
 // Recognise names the gateway whose configuration the text is, or gives "". It only looks for telling lines.
 func Recognise(text []byte) string {
-	if f := formatOf(config.Tidy(string(text[:min(len(text), config.MaxBytes)]))); f != nil {
-		return f.name
+	files, _ := unpack([]config.File{{Text: string(text[:min(len(text), config.MaxBytes)])}})
+	for _, file := range files {
+		if f := formatOf(file.Text); f != nil {
+			return f.name
+		}
 	}
 	return ""
 }
 
 func formatOf(text string) *format {
-	isJSON := strings.HasPrefix(strings.TrimSpace(text), "{")
 	// A scenario's notes may quote a configuration.
-	if isJSON && strings.Contains(text, `"limits"`) {
+	isJSON := strings.HasPrefix(strings.TrimSpace(text), "{")
+	if isJSON && strings.Contains(text, `"limits"`) && strings.Contains(text, `"version"`) || scenario.IsYAML([]byte(text)) && strings.Contains(text, "limits") {
 		return nil
 	}
 	for i := range formats {
@@ -51,4 +67,14 @@ func formatOf(text string) *format {
 // IsTitle reports whether a name is a gateway's, as an imported server's is.
 func IsTitle(name string) bool {
 	return slices.ContainsFunc(formats, func(f format) bool { return f.title == name })
+}
+
+// Titles names all the gateways for a sentence: "nginx, HAProxy or Traefik".
+func Titles() string {
+	var titles []string
+	for _, f := range formats {
+		titles = append(titles, f.title)
+	}
+	last := len(titles) - 1
+	return message.New("gateway.one_of", "others", strings.Join(titles[:last], ", "), "last", titles[last]).Text
 }

@@ -1,206 +1,135 @@
 package gateway
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"ratescope/internal/change/table"
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/sim/showcase"
-	"ratescope/internal/sorting"
 )
 
 // ImportOptions may be left empty.
 type ImportOptions struct {
-	// Site picks one of Imported.Sites, by its name or its number from 1, instead of the first.
+	// Site narrows the policy to one of Imported.Sites, by its name or its number from 1, or to a host.
 	Site string
-	// Include finds the files that nginx's include names.
+	// Set has values for a template's placeholders.
+	Set map[string]string
+	// Include finds the files that a configuration names, beyond those that were given.
 	Include config.Open
 }
 
-// Imported is a configuration as a scenario, with what there is to say about it.
+// Imported is a policy as a scenario, with what there is to say about it.
 type Imported struct {
-	// Gateway is nginx, haproxy or traefik, and Title its name in sentences.
+	// Gateway is a name such as haproxy, and Title is that name in sentences. Both are empty for a scenario.
 	Gateway string `json:"gateway"`
 	Title   string `json:"title"`
-	// Sites are the server blocks, frontends or hosts that have limits. The scenario is that of Site.
+	// Sites are the server blocks, frontends or hosts that have limits. Site is empty unless the scenario is narrowed to one.
 	Sites    []string          `json:"sites"`
 	Site     string            `json:"site"`
 	Scenario scenario.Scenario `json:"scenario"`
-	// Explanation says what the limits do, Traps what their author may not expect, and Unmodelled what the scenario lacks.
+	// Table is that of the scenario's first server.
+	Table *table.Table `json:"table"`
+	// Unknown has each line that leaves the limits of some requests unknown.
+	Unknown []config.Note `json:"unmodelled"`
+	// Traps are mistakes, the worst first.
+	Traps []config.Trap `json:"traps"`
+	// Assumed says what was taken for granted to read the files. The Explanation starts with it, and says what the limits do.
+	Assumed     []config.Note `json:"-"`
 	Explanation []config.Note `json:"explanation"`
-	Traps       []config.Note `json:"traps"`
-	Unmodelled  []config.Note `json:"unmodelled"`
+	// Placeholders are those of a template that can change a limit.
+	Placeholders []Placeholder `json:"placeholders,omitempty"`
 }
 
 // Import reads a gateway's configuration as a scenario with one server, and traffic that shows what its limits do.
 func Import(text string, options ImportOptions) (*Imported, error) {
-	return withTraffic(read(text, options))
+	return ImportFiles([]config.File{{Text: text}}, options)
 }
 
-func withTraffic(imported *Imported, err error) (*Imported, error) {
+// ImportFiles is Import for the files of a folder, or those dropped on a page.
+func ImportFiles(given []config.File, options ImportOptions) (*Imported, error) {
+	r, err := newReading(given, options)
 	if err != nil {
 		return nil, err
 	}
-	showcase.Fill(&imported.Scenario)
-	if len(imported.Scenario.Clients) == 0 {
-		imported.Scenario.Clients, imported.Scenario.Duration = unlimitedTraffic(), scenario.Duration(5*time.Second)
-	}
-	imported.Scenario.Notes = imported.notes()
-	return imported, nil
-}
-
-// unlimitedTraffic shows that nothing is refused, where no limit can be reached.
-func unlimitedTraffic() []scenario.Client {
-	return []scenario.Client{{Name: "steady", Traffic: scenario.Traffic{Pattern: "steady", RatePerS: new(20.0)}}}
-}
-
-// read gives a scenario without traffic.
-func read(text string, options ImportOptions) (*Imported, error) {
-	if len(text) > config.MaxBytes {
-		return nil, message.New("gateway.too_large", "megabytes", config.MaxBytes/1_000_000)
-	}
-	text = config.Tidy(text)
-	if strings.TrimSpace(text) == "" {
-		return nil, message.New("gateway.empty")
-	}
-	if inner := config.InConfigMap(text); formatOf(inner) != nil {
-		text = inner
-	}
-	f := formatOf(text)
-	if f == nil {
-		return nil, message.New("gateway.unrecognised")
-	}
-	return f.open(text, options)
-}
-
-func (f *format) open(text string, options ImportOptions) (*Imported, error) {
-	if options.Include == nil {
-		options.Include = config.Among(nil)
-	}
-	reading, err := f.read(text, options.Include)
+	d, err := r.deployment()
 	if err != nil {
-		return nil, blameTemplate(err, text)
+		return nil, err
 	}
-	sites := limitedSites(reading)
-	if len(sites) == 0 {
-		return nil, noLimit(f, reading)
+	if len(d.Server.Limits)+len(d.Unknown.List)+len(d.Traps) == 0 {
+		return nil, r.noLimit()
 	}
-	imported := &Imported{Gateway: f.name, Title: f.title, Sites: siteNames(sites)}
-	chosen, found := config.Pick(imported.Sites, options.Site)
-	if !found {
-		return nil, message.New("gateway.no_such_site", "site", options.Site, "sites", config.Listed(imported.Sites))
-	}
-	imported.Site = imported.Sites[chosen]
-	if len(sites) > 1 {
-		others := slices.Delete(slices.Clone(imported.Sites), chosen, chosen+1)
-		reading.Unmodelled.Add(config.Place{}, "gateway.other_sites", "site", imported.Site, "others", config.Listed(others))
-	}
-	return imported, imported.describe(sites[chosen], &reading.Remarks)
-}
-
-// blameTemplate adds to a fault on a line that still has a placeholder.
-func blameTemplate(err error, text string) error {
-	fault, _ := errors.AsType[message.Message](err)
-	number, _ := strconv.Atoi(fmt.Sprint(fault.Params["line"]))
-	lines := strings.Split(text, "\n")
-	if fault.Code != "gateway.at_line" || number > len(lines) || !placeholder.MatchString(lines[number-1]) {
-		return err
-	}
-	return config.Then(fault, "gateway.placeholder")
-}
-
-var placeholder = regexp.MustCompile(`\$\{[A-Z_]|\{\{|\{%|<%`)
-
-// limitedSites puts first those where a limit is sure to work.
-func limitedSites(reading *config.Reading) []*config.Site {
-	rank := func(s *config.Site) int {
-		return slices.Index([]bool{s.Uses != nil && !s.Spare, s.Uses != nil, true}, true)
-	}
-	sites := slices.DeleteFunc(slices.Clone(reading.Sites), func(s *config.Site) bool { return s.Uses == nil && !s.Idle })
-	sorting.Stable(sites, func(a, b *config.Site) int { return rank(a) - rank(b) })
-	if len(sites) > 0 && rank(sites[0]) == 0 {
-		// Such as the server block that only redirects to HTTPS.
-		return slices.DeleteFunc(sites, func(s *config.Site) bool { return s.Spare && s.Uses == nil })
-	}
-	return sites
-}
-
-// noLimit names the lines that may be why none was found.
-func noLimit(f *format, reading *config.Reading) error {
-	reasons := slices.Concat(reading.Unmodelled.List, reading.Traps.List)
-	for _, site := range reading.Sites {
-		reasons = append(reasons, site.Unmodelled.List...)
-	}
-	fault := message.New(f.name + ".no_limit")
-	for _, reason := range reasons[:min(len(reasons), config.MaxListed)] {
-		fault = message.New("gateway.fault_and_reason", "fault", fault, "reason", reason.Sentence())
-	}
-	return fault
-}
-
-func siteNames(sites []*config.Site) (names []string) {
-	taken := map[string]int{}
-	for _, site := range sites {
-		name := cmp.Or(site.Name, "default")
-		if taken[name]++; taken[name] > 1 {
-			name += " (" + strconv.Itoa(taken[name]) + ")"
+	sites := limitedSites(d)
+	im := &Imported{Gateway: r.name, Title: r.title, Sites: namesOf(sites), Assumed: r.assumed, Placeholders: r.placeholders}
+	if options.Site != "" {
+		site, hosts, err := findSite(d, sites, options.Site)
+		if err != nil {
+			return nil, err
 		}
-		names = append(names, name)
+		keepOnly(d, hosts)
+		im.Site = site.Name
 	}
-	return names
+	if err := im.takeScenario(d); err != nil {
+		return nil, err
+	}
+	im.describe(d)
+	im.Scenario.Notes = im.notes()
+	return im, nil
 }
 
-func (im *Imported) describe(site *config.Site, shared *config.Remarks) error {
-	if len(site.Uses) > config.MaxLimits {
-		return site.Fault("gateway.too_many_limits", "most", config.MaxLimits)
+func (im *Imported) takeScenario(d *config.Deployment) error {
+	d.Server.Name = im.Title
+	im.Scenario = scenario.Scenario{Version: scenario.Version, Duration: scenario.Duration(time.Minute), Servers: []scenario.Server{d.Server}}
+	site := im.Site
+	if site == "" && len(im.Sites) == 1 && im.Sites[0] != "default" {
+		site = im.Sites[0]
 	}
-	server := serverOf(site)
-	server.Name = im.Title
-	im.Scenario = scenario.Scenario{Version: scenario.Version, Duration: scenario.Duration(time.Minute), Servers: []scenario.Server{server}}
-	im.Scenario.Name = strings.TrimSpace(im.Title + " " + site.Name)
+	im.Scenario.Name = strings.TrimSpace(im.Title + " " + site)
 	written, _ := json.Marshal(im.Scenario)
 	if _, _, err := scenario.Parse(written); err != nil {
-		return site.Fault("gateway.out_of_range", "detail", err.Error())
+		return message.New("gateway.out_of_range", "detail", err.Error())
 	}
-	im.Explanation = config.Collate(explain(site))
-	moveLast(im.Explanation, "gateway.refusals")
-	im.Explanation = append(im.Explanation, config.Collate(site.Explanation.List)...)
-	im.Traps = config.Collate(slices.Concat(shared.Traps.List, site.Traps.List))
-	// Nearly every configuration has these, so they must not hide what is particular to this one.
-	moveLast(im.Traps, im.Gateway+".no_retry_after", im.Gateway+".proxy_address")
-	im.Unmodelled = config.Collate(slices.Concat(shared.Unmodelled.List, site.Unmodelled.List))
+	if showcase.Fill(&im.Scenario); len(im.Scenario.Clients) == 0 {
+		// No limit can be reached, and this shows that nothing is refused.
+		steady := scenario.Client{Name: "steady", Traffic: scenario.Traffic{Pattern: "steady", RatePerS: new(20.0)}}
+		im.Scenario.Clients, im.Scenario.Duration = []scenario.Client{steady}, scenario.Duration(5*time.Second)
+	}
 	return nil
 }
 
-func moveLast(notes []config.Note, codes ...string) {
-	sorting.Stable(notes, func(a, b config.Note) int { return slices.Index(codes, a.Says.Code) - slices.Index(codes, b.Says.Code) })
+// Warnings are what a command that only uses the scenario must still pass on.
+func (im *Imported) Warnings() (warnings []message.Message) {
+	for _, note := range im.Assumed {
+		warnings = append(warnings, note.Sentence())
+	}
+	for _, note := range im.Unknown {
+		warnings = append(warnings, message.New("gateway.note_unmodelled", "says", note.Sentence()))
+	}
+	return warnings
 }
 
-// maxNotes is the most that a scenario holds.
-const maxNotes = 100
+// Bounds on a scenario's notes.
+const maxNotes, maxNoteBytes = 100, 2000
 
 // notes keep the sentences with the scenario, wherever it is saved or shared.
 func (im *Imported) notes() (notes []string) {
+	for _, note := range im.Unknown {
+		notes = append(notes, message.New("gateway.note_unmodelled", "says", note.Sentence()).Text)
+	}
 	for _, note := range im.Explanation {
 		notes = append(notes, note.Sentence().Text)
 	}
-	for _, note := range im.Traps {
-		notes = append(notes, message.New("gateway.note_trap", "says", note.Sentence()).Text)
+	for _, trap := range im.Traps {
+		notes = append(notes, message.New("gateway.note_trap", "says", trap.Sentence(), "fix", trap.Fix).Text)
 	}
-	for _, note := range im.Unmodelled {
-		notes = append(notes, message.New("gateway.note_unmodelled", "says", note.Sentence()).Text)
-	}
-	if len(notes) > maxNotes {
-		notes = append(notes[:maxNotes-1], message.New("gateway.more_notes", "count", len(notes)-maxNotes+1).Text)
+	all := len(notes)
+	if notes = slices.DeleteFunc(notes, func(note string) bool { return len(note) > maxNoteBytes }); all > min(len(notes), maxNotes) {
+		notes = notes[:min(len(notes), maxNotes-1)]
+		notes = append(notes, message.New("gateway.more_notes", "count", all-len(notes)).Text)
 	}
 	return notes
 }

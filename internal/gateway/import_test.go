@@ -78,7 +78,7 @@ func TestPasswordsReachNothingThatAnImportGives(t *testing.T) {
 			"limit_req_zone $k zone=a:1m rate=2r/s;\nlocation /a { " + useZone + "}\nlocation /b { limit_req zone=a; }",
 		"limit_req_zone hunter2 zone=a:1m rate=2r/s;\nlocation /a { " + useZone + "}\nlocation /b { limit_req zone=a; }",
 		zone + useZone + "if ($arg_token = hunter2) { return 204; }\nset_by_lua $a 'hunter2';\nproxy_pass https://a:hunter2@b.test;",
-		table + "http-request allow if { hdr(x-token) hunter2 }\nhttp-request track-sc0 str(hunter2)\n" + deny + "stats auth a:hunter2",
+		stickTable + "http-request allow if { hdr(x-token) hunter2 }\nhttp-request track-sc0 str(hunter2)\n" + deny + "stats auth a:hunter2",
 		"rateLimit: {average: 5, redis: {password: hunter2}}\nrouters:\n  a: {rule: 'Header(`X-Token`, `hunter2`)'}",
 		"rateLimit:\n  average: 5\n  redis: {password: \"hunter2}",
 		zone + "limit_req zone=a\n  proxy_set_header Authorization hunter2;",
@@ -96,12 +96,12 @@ func TestPasswordsReachNothingThatAnImportGives(t *testing.T) {
 }
 
 // fuzz holds that any text gives a message, or a scenario that reads back.
-func fuzz(f *testing.F, gateway int, seeds ...string) {
+func fuzz(f *testing.F, seeds ...string) {
 	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		imported, err := withTraffic(formats[gateway].open(text, ImportOptions{}))
+		imported, err := Import(text, ImportOptions{})
 		if _, isMessage := err.(message.Message); isMessage {
 			return
 		}
@@ -110,19 +110,19 @@ func fuzz(f *testing.F, gateway int, seeds ...string) {
 	})
 }
 
-func FuzzNginx(f *testing.F) { fuzz(f, 0, zone+useZone, sample(f, samples[0])) }
+func FuzzNginx(f *testing.F) { fuzz(f, zone+useZone, sample(f, samples[0])) }
 
-func FuzzHAProxy(f *testing.F) { fuzz(f, 1, table+track+deny, sample(f, samples[1])) }
+func FuzzHAProxy(f *testing.F) { fuzz(f, stickTable+track+deny, sample(f, samples[1])) }
 
 func FuzzTraefik(f *testing.F) {
-	fuzz(f, 2, sample(f, samples[2]), sample(f, samples[3]), sample(f, samples[4]), sample(f, samples[5]))
+	fuzz(f, sample(f, samples[2]), sample(f, samples[3]), sample(f, samples[4]), sample(f, samples[5]))
 }
 
 // Each form repeats a site, as a large host's configuration does.
 func BenchmarkGrowth(b *testing.B) {
 	for name, form := range map[string]struct{ start, site string }{
 		"nginx":   {zone, "server { server_name s%[1]d; location /a { " + useZone + "} location /b { proxy_pass http://s%[1]d; } }\n"},
-		"haproxy": {"", "frontend f%[1]d\n" + table + track + deny + "default_backend b%[1]d\nbackend b%[1]d\nserver one 10.0.0.1:80\n"},
+		"haproxy": {"", "frontend f%[1]d\n" + stickTable + track + deny + "default_backend b%[1]d\nbackend b%[1]d\nserver one 10.0.0.1:80\n"},
 		"traefik-yaml": {
 			"http:\n  middlewares:\n    m: {rateLimit: {average: 5}}\n  routers:\n",
 			"    r%[1]d:\n      rule: Host(`s%[1]d`)\n      middlewares: [m]\n",

@@ -59,3 +59,32 @@ func nameBudgets(limits []scenario.Limit, site *config.Site) {
 func canShare(a, b *scenario.Limit) bool {
 	return a.Budget == b.Budget && a.Scope == b.Scope && (a.Algorithm != scenario.Concurrency || a.Limit == b.Limit)
 }
+
+// probed serves a gateway whose reader gives sites, and takes the first that has a limit.
+func probed(read func(string, config.Open) (*config.Reading, error)) func(config.Input) (*config.Deployment, error) {
+	return func(input config.Input) (*config.Deployment, error) {
+		text := input.Files[0].Text
+		for _, file := range input.Files[1:] {
+			text += "\n" + file.Text
+		}
+		reading, err := read(text, input.Open)
+		if err != nil {
+			return nil, err
+		}
+		site := &config.Site{}
+		if at := slices.IndexFunc(reading.Sites, func(s *config.Site) bool { return s.Uses != nil }); at >= 0 {
+			site = reading.Sites[at]
+		}
+		d := &config.Deployment{Server: serverOf(site), Explanation: site.Explanation, Unknown: site.Unmodelled}
+		d.Unknown.Merge(&reading.Unmodelled)
+		for _, use := range site.Uses {
+			d.Places = append(d.Places, use.Place)
+		}
+		for _, note := range slices.Concat(reading.Traps.List, site.Traps.List) {
+			d.Traps = append(d.Traps, config.Trap{Note: note, Severity: config.Warning})
+		}
+		return d, nil
+	}
+}
+
+func answerPhrase(answer config.Answer) int64 { return answer.Status }

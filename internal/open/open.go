@@ -3,37 +3,98 @@ package open
 
 import (
 	"bytes"
+	"slices"
+	"strings"
 
 	"ratescope/internal/gateway"
+	"ratescope/internal/gateway/config"
 	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
+	"ratescope/internal/presets"
 )
 
-// Opened is a scenario, from either kind of text.
+// Opened is a policy as a scenario, whatever it was written as.
 type Opened struct {
 	Scenario scenario.Scenario `json:"scenario"`
-	// Warnings name a scenario's fields that have no effect, or a configuration's lines that are not modelled.
+	// Warnings name a scenario's fields that have no effect, or what is unknown or assumed about a configuration.
 	Warnings []message.Message `json:"warnings,omitempty"`
-	// Imported is nil unless the text was a gateway's.
+	// Imported is nil unless the policy was a gateway's.
 	Imported *gateway.Imported `json:"imported,omitempty"`
 }
 
-// Text reads a scenario in JSON or YAML, or a gateway's configuration.
+// Text reads a scenario in JSON or YAML, a gateway's configuration, a preset's name or a rate.
 func Text(text []byte, options gateway.ImportOptions) (Opened, error) {
-	if isYAML := scenario.IsYAML(text); isYAML || gateway.Recognise(text) == "" {
-		s, warnings, err := scenario.Parse(text)
-		if start := bytes.TrimLeft(text, "\uFEFF \t\r\n"); err != nil && !isYAML && len(start) > 0 && !bytes.ContainsAny(start[:1], "{[\"/`") {
-			err = message.New("gateway.neither")
-		}
-		return Opened{Scenario: s, Warnings: warnings}, err
+	return Files([]config.File{{Text: string(text)}}, options)
+}
+
+// Files is Text for a folder, or for several files that make up one policy. Files of other kinds are passed over.
+func Files(files []config.File, options gateway.ImportOptions) (Opened, error) {
+	if len(files) == 1 && gateway.Recognise([]byte(files[0].Text)) == "" {
+		return written([]byte(files[0].Text), options.Site)
 	}
-	imported, err := gateway.Import(string(text), options)
+	if !slices.ContainsFunc(files, func(file config.File) bool { return gateway.Recognise([]byte(file.Text)) != "" }) {
+		return onlyScenario(files, options.Site)
+	}
+	imported, err := gateway.ImportFiles(files, options)
 	if err != nil {
 		return Opened{}, err
 	}
-	opened := Opened{Scenario: imported.Scenario, Imported: imported}
-	for _, note := range imported.Unmodelled {
-		opened.Warnings = append(opened.Warnings, message.New("gateway.note_unmodelled", "says", note.Sentence()))
+	return Opened{Scenario: imported.Scenario, Warnings: imported.Warnings(), Imported: imported}, nil
+}
+
+// Review is Files for whoever wants to see a policy: it has the table and the traps, whatever it was written as.
+func Review(files []config.File, options gateway.ImportOptions) (*gateway.Imported, error) {
+	opened, err := Files(files, options)
+	if err != nil || opened.Imported != nil {
+		return opened.Imported, err
 	}
-	return opened, nil
+	// Lines are known only where the limits are those of one text, in its order.
+	var text []byte
+	if len(files) == 1 && options.Site == "" && strings.Contains(files[0].Text, ":") {
+		text = []byte(files[0].Text)
+	}
+	reviewed := gateway.Review(opened.Scenario, text)
+	for _, warning := range opened.Warnings {
+		reviewed.Explanation = append(reviewed.Explanation, config.Note{Says: warning})
+	}
+	return reviewed, nil
+}
+
+// written reads a policy that is no gateway's.
+func written(text []byte, site string) (opened Opened, err error) {
+	start := bytes.TrimLeft(text, "\uFEFF \t\r\n")
+	if IsRate(string(start)) {
+		opened.Scenario, err = ofRate(string(start))
+		return opened, err
+	}
+	if preset, notPreset := presets.Text(string(start[:min(len(start), maxPresetName)])); notPreset == nil {
+		text, start = preset, preset
+	}
+	opened.Scenario, opened.Warnings, err = scenario.Parse(text)
+	switch {
+	case err != nil && !scenario.IsYAML(text) && len(start) > 0 && !bytes.ContainsAny(start[:1], "{[\"/`"):
+		err = message.New("gateway.neither", "gateways", gateway.Titles())
+	case err == nil && site != "":
+		opened.Scenario, err = gateway.OnHost(opened.Scenario, site)
+	}
+	return opened, err
+}
+
+const maxPresetName = 100
+
+func onlyScenario(files []config.File, site string) (Opened, error) {
+	var names []string
+	var found []byte
+	for _, file := range files {
+		if text := []byte(file.Text); ofText(text[:min(len(text), maxText)]) == Scenario {
+			names, found = append(names, file.Name), text
+		}
+	}
+	switch len(names) {
+	case 0:
+		return Opened{}, message.New("open.no_policy", "gateways", gateway.Titles())
+	case 1:
+		return written(found, site)
+	}
+	return Opened{}, message.New("open.several_scenarios", "names", config.Listed(names))
 }

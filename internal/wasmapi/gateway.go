@@ -11,9 +11,15 @@ import (
 )
 
 type importInput struct {
-	// Files are one configuration: its main file and those that it includes, in any order. Pasted text has no name.
+	// Files are one policy: a scenario, or a gateway's main file and those that it includes, in any order. Pasted text has no name.
 	Files []config.File `json:"files"`
 	Site  string        `json:"site,omitempty"`
+	// Set has values for a template's placeholders.
+	Set map[string]string `json:"set,omitempty"`
+}
+
+func (in importInput) options() gateway.ImportOptions {
+	return gateway.ImportOptions{Site: in.Site, Set: in.Set}
 }
 
 type exportInput struct {
@@ -28,8 +34,8 @@ type gatewayText struct {
 
 func init() {
 	call.Register("gateway.open", openText)
-	call.Register("gateway.recognise", func(in gatewayText) (string, error) { return gateway.Recognise([]byte(in.Text)), nil })
-	call.Register("gateway.import", func(in importInput) (*gateway.Imported, error) { return gateway.ImportFiles(in.Files, in.Site) })
+	call.Register("policy.open", func(in importInput) (open.Opened, error) { return open.Files(in.Files, in.options()) })
+	call.Register("gateway.import", func(in importInput) (*gateway.Imported, error) { return open.Review(in.Files, in.options()) })
 	call.Register("gateway.targets", func(call.None) ([]export.Target, error) { return export.Targets(), nil })
 	call.Register("gateway.export", small.OnScenario(exportScenario))
 }

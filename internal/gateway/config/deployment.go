@@ -48,9 +48,14 @@ const (
 	Hint    Severity = "hint"
 )
 
-// Trap is a mistake in a configuration. Its code is that of Says.
+// Severities are in order, the worst first.
+var Severities = []Severity{Error, Warning, Hint}
+
+// Trap is a mistake in a configuration.
 type Trap struct {
 	Note
+	// Code is that of Says, and a reader need not set it.
+	Code     string          `json:"code"`
 	Severity Severity        `json:"severity"`
 	Fix      message.Message `json:"fix"`
 	// Edits carry the fix out, where it is one clear change.

@@ -77,6 +77,15 @@ func (p Place) Fault(code string, pairs ...any) error {
 	return Note{Place: p, Says: message.New(code, pairs...)}.Sentence()
 }
 
+// PlaceOf takes a Fault apart again. Any other message has no place.
+func PlaceOf(fault message.Message) (place Place, says message.Message) {
+	says, _ = fault.Params["says"].(message.Message)
+	line, _ := fault.Params["line"].(string)
+	place.File, _ = fault.Params["file"].(string)
+	place.Line, _ = strconv.Atoi(line)
+	return place, says
+}
+
 // Notes keeps each sentence once for each place, since a reader passes a line once for every kind of request.
 type Notes struct {
 	List []Note

@@ -1,0 +1,68 @@
+package gateway
+
+import (
+	"cmp"
+	"slices"
+
+	"ratescope/internal/change/table"
+	"ratescope/internal/gateway/config"
+	"ratescope/internal/gateway/lint"
+	"ratescope/internal/message"
+	"ratescope/internal/model/scenario"
+	"ratescope/internal/sorting"
+)
+
+func (im *Imported) describe(d *config.Deployment) {
+	p := policyOf(d.Server)
+	im.Table = table.Of(p)
+	im.Unknown = config.Collate(d.Unknown.List)
+	im.Traps = worstFirst(append(d.Traps, lint.Beyond(d.Traps, lint.Of(p, d.Places))...))
+	im.Explanation = slices.Concat([]config.Note{}, im.Assumed, explain(p, d.Places), config.Collate(d.Explanation.List))
+}
+
+// Review gives a scenario that a person wrote the table and the traps that an import has.
+// text is its file, for the traps' lines, and may be nil.
+func Review(s scenario.Scenario, text []byte) *Imported {
+	im := &Imported{Sites: []string{}, Scenario: s, Unknown: []config.Note{}, Explanation: []config.Note{}}
+	lineOf := scenario.LinesOf(text)
+	for i, server := range s.Servers {
+		p := policyOf(server)
+		if i == 0 {
+			im.Table = table.Of(p)
+		}
+		places := make([]config.Place, len(server.Limits))
+		for j := range places {
+			places[j].Line = lineOf(i, "limits", j)
+		}
+		im.Traps = append(im.Traps, lint.Of(p, places)...)
+		for j, unknown := range server.Unknown {
+			says := message.New("name", "name", unknown.Reason)
+			im.Unknown = append(im.Unknown, config.Note{Place: config.Place{Line: lineOf(i, "unknown", j)}, Says: says})
+		}
+		if len(server.Unknown) == 0 && p.Matching.HasUnknown {
+			im.Unknown = append(im.Unknown, config.Note{Says: message.New("gateway.partly_unknown")})
+		}
+	}
+	if len(s.Servers) > 1 {
+		im.Explanation = append(im.Explanation, config.Note{Says: message.New("gateway.first_server", "count", len(s.Servers))})
+	}
+	im.Traps = worstFirst(im.Traps)
+	return im
+}
+
+// worstFirst sorts traps by severity and then by line, and joins those of one file that say the same.
+func worstFirst(traps []config.Trap) []config.Trap {
+	rank := func(trap config.Trap) int { return slices.Index(config.Severities, trap.Severity) }
+	sorting.Stable(traps, func(a, b config.Trap) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	joined, known := []config.Trap{}, map[[3]string]int{}
+	for _, trap := range traps {
+		key := [3]string{trap.File, trap.Says.Text, trap.Fix.Text}
+		at, said := known[key]
+		if trap.Code = trap.Says.Code; !said {
+			known[key], joined = len(joined), append(joined, trap)
+		} else if first := &joined[at]; trap.Line != first.Line && !slices.Contains(first.MoreLines, trap.Line) {
+			first.MoreLines, first.Edits = append(first.MoreLines, trap.Line), append(first.Edits, trap.Edits...)
+		}
+	}
+	return joined
+}
