@@ -29,7 +29,6 @@ export interface Calls {
   'gateway.export': { input: wasmapi.ExportInput; output: export_.Exported };
   'gateway.import': { input: wasmapi.ImportInput; output: gateway.Imported };
   'gateway.open': { input: wasmapi.GatewayText; output: open.Opened };
-  'gateway.recognise': { input: wasmapi.GatewayText; output: string };
   'gateway.targets': { input: { [key: string]: never }; output: export_.Target[] };
   'grid.best': { input: wasmapi.GridColumn; output: number[] };
   'grid.layout': { input: wasmapi.GridInput; output: compare.Grid };
@@ -52,6 +51,7 @@ export interface Calls {
   'page.presets': { input: { [key: string]: never }; output: string[] };
   'plan.columns': { input: wasmapi.TableInput; output: plan.Columns };
   'plan.make': { input: Partial<plan.Request>; output: plan.Plan };
+  'policy.open': { input: wasmapi.ImportInput; output: open.Opened };
   'scenario.knobs': { input: small.ScenarioSource; output: edit.Knob[] };
   'scenario.plain': { input: small.PlainInput; output: small.Reading };
   'scenario.read': { input: small.ScenarioSource; output: small.Reading };

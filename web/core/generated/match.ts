@@ -54,6 +54,24 @@ export type Condition = {
   unknown?: string;
 };
 
+/** Fact says how a request stands to a policy in one of its parts: which test its text was made for. */
+export type Fact = {
+  part: Part;
+  /** `value` is the reference that was tested. It may be worked out from the part, as key and address are. */
+  value?: string;
+  kind: FactKind;
+  /** `texts` are alternatives, as the test lists them. They may be keys. */
+  texts?: string[];
+};
+
+/**
+ * FactKind is a field of a Test, or one of the constants.
+ * - `route`: OnRoute is for a route that takes in what is below it. An exact one is "is".
+ * - `other`: Other and Absent are for text that no test singles out, and for none at all.
+ * - `incidental`: Incidental is for text that stands for itself: another spelling, or one that passes two tests at once.
+ */
+export type FactKind = 'route' | 'other' | 'absent' | 'incidental';
+
 /** KeyPlace names the one part of a request that holds its key. */
 export type KeyPlace = {
   /** In Authorization, the key is what follows the scheme. */
@@ -65,6 +83,9 @@ export type KeyPlace = {
   /** Any value, such as one of the server's own. */
   value?: string;
 };
+
+/** Part is one piece of a request: one of the constants, or header:NAME in lower case, cookie:NAME or query:NAME. */
+export type Part = 'method' | 'host' | 'path' | 'query' | 'peer';
 
 /** Plan is a named kind of caller. */
 export type Plan = {

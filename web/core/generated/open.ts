@@ -6,11 +6,11 @@ import type * as scenario from './scenario.ts';
 /** Kind is what a file holds. */
 export type Kind = 'scenario' | 'gateway' | 'har' | 'log' | 'telemetry' | 'jobs' | 'response' | 'unknown';
 
-/** Opened is a scenario, from either kind of text. */
+/** Opened is a policy as a scenario, whatever it was written as. */
 export type Opened = {
   scenario: scenario.Scenario;
-  /** `warnings` name a scenario's fields that have no effect, or a configuration's lines that are not modelled. */
+  /** `warnings` name a scenario's fields that have no effect, or what is unknown or assumed about a configuration. */
   warnings?: message.Message[];
-  /** `imported` is nil unless the text was a gateway's. */
+  /** `imported` is nil unless the policy was a gateway's. */
   imported?: gateway.Imported;
 };

@@ -76,9 +76,11 @@ export type GridOpenInput = GridCellInput & {
 };
 
 export type ImportInput = {
-  /** `files` are one configuration: its main file and those that it includes, in any order. Pasted text has no name. */
+  /** `files` are one policy: a scenario, or a gateway's main file and those that it includes, in any order. Pasted text has no name. */
   files: Partial<config.File>[];
   site?: string;
+  /** `set` has values for a template's placeholders. */
+  set?: { [key: string]: string };
 };
 
 export type LinesInput = LogInput & {
