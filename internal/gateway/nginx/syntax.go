@@ -21,8 +21,8 @@ type directive struct {
 	words []span
 	whole span
 	open  int
-	// code is a block of Lua.
-	code string
+	// written is the text of whole, and code that of a block of Lua.
+	written, code string
 }
 
 // span is a range of bytes in a file's text.
@@ -108,6 +108,7 @@ func (s *scanner) directives(parent *directive, depth int) ([]*directive, error)
 			return nil, err
 		}
 		d.whole = span{d.words[0].start, s.offset()}
+		d.written = s.text[d.whole.start:d.whole.end]
 		read := []*directive{d}
 		if d.keyword() == "include" && d.args != nil {
 			if read, err = s.include(d, depth+1); err != nil {

@@ -1,0 +1,172 @@
+package nginx
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ratescope/internal/model/match"
+)
+
+// This file follows a request past the limits, since an access rule, try_files or an error page may take it to more of them.
+
+// admit runs the access rules.
+func (s state) admit(b *block) outcomes {
+	var f fork
+	denied := func(status int64) func() outcomes { return func() outcomes { return s.fail(b, status) } }
+	if b.word("satisfy") == "any" && b.setting("allow") != nil {
+		f.on(untold(s.doubt(b.setting("satisfy")[0].Place, "nginx.access_unknown"), 0), denied(401))
+	} else {
+		f.on(s.isDenied(b.setting("allow")), denied(403))
+	}
+	side := outcomes{}
+	for _, name := range []string{"auth_basic", "auth_request", "mirror"} {
+		lines := b.setting(name)
+		if lines == nil || b.word(name) == "off" {
+			continue
+		}
+		if name != "mirror" {
+			f.on(untold(s.doubt(lines[0].Place, "nginx.access_unknown"), 0), denied(401))
+		}
+		if name != "auth_basic" && s.subrequestIsLimited(lines[0]) {
+			side = s.doubting(s.doubt(lines[0].Place, "nginx.subrequest_limited"))
+		}
+	}
+	return side.add(always, f.otherwise(func() outcomes { return s.tryFiles(b) }))
+}
+
+func (s *state) isDenied(rules []*directive) *cond {
+	denied := casesOf("denied")
+	for _, d := range rules {
+		c := holds(d.arg(0) == "all")
+		if _, isRange := match.ParseRange(d.arg(0)); isRange {
+			c = s.address.passes(&comparison{ranges: d.args[:1]})
+		} else if unset := s.unsetDoubt(d.Place, d.arg(0)); unset != nil {
+			c = untold(unset, 0)
+		}
+		denied.on(c, literal(d.keyword()))
+	}
+	return denied.otherwise(literal("allow")).passes(equals("deny"))
+}
+
+// subrequestIsLimited reports whether auth_request or mirror calls a location whose limits still count for the request.
+func (s *state) subrequestIsLimited(d *directive) bool {
+	path, _, _ := strings.Cut(d.arg(0), "?")
+	l := s.locationFor(s.site.block, path)
+	limited := false
+	for _, k := range kinds {
+		for i := 0; l != nil && s.pending[k] && i < len(l.rules[k]); i++ {
+			r := l.rules[k][i]
+			r.reached, r.counted, limited = true, true, limited || l.owns[k]
+		}
+	}
+	return limited
+}
+
+func (s state) tryFiles(b *block) outcomes {
+	d := b.tryFiles
+	if d == nil || s.answering {
+		return s.serve(b)
+	}
+	var f fork
+	f.on(s.inIf, func() outcomes { return s.serve(b) })
+	for _, file := range d.args[:len(d.args)-1] {
+		found := s
+		found.uri = s.expand(file, d.Place)
+		f.on(s.exists(found.uri, d.Place, false), func() outcomes {
+			if !strings.HasSuffix(file, "/") && b.handler == nil {
+				return nil
+			} else if strings.HasSuffix(file, "/") {
+				found.uri = literal("/")
+			}
+			return found.serve(b)
+		})
+	}
+	return f.otherwise(func() outcomes {
+		last := d.arg(len(d.args) - 1)
+		if status, isStatus := parseNumber(strings.TrimPrefix(last, "="), 0); isStatus {
+			return s.fail(b, status)
+		}
+		return s.redirect(b, s.expand(last, d.Place))
+	})
+}
+
+// serve takes a backend to answer without an error, and a refusal's own page to exist.
+func (s state) serve(b *block) outcomes {
+	if b.handler != nil || s.answering {
+		return s.respond(b, cmp.Or(s.status, 200), "")
+	}
+	var f fork
+	for i, index := range s.scriptIndexes(b) {
+		exists := untold(s.doubt(b.setting("index")[0].Place, "nginx.file_unknown"), identity(0).with(index))
+		if index == "" {
+			continue
+		} else if i == 0 {
+			exists = anyOf(s.uri.passes(equals("/")), exists)
+		}
+		f.on(allOf(s.uri.passes(endsWith("/")), exists), func() outcomes {
+			moved := s
+			if moved.uri = literal(index); !strings.HasPrefix(index, "/") {
+				moved.uri = join(s.uri, literal(index))
+			}
+			return moved.move(b, state.start)
+		})
+	}
+	if b.errorPage(404) != nil && !s.inErrorPage {
+		f.on(anyOf(s.uri.passes(equals("/")), s.exists(s.uri, b.errorPage(404).Place, false)), nothing)
+		f.on(always, func() outcomes { return s.fail(b, 404) })
+	}
+	return f.otherwise(nothing)
+}
+
+// scriptIndexes are a block's index files, with "" for each that no exact location or expression is there to take.
+func (s *state) scriptIndexes(b *block) (indexes []string) {
+	for _, d := range b.setting("index") {
+		for _, index := range d.args {
+			if l := s.locationFor(s.site.block, "/"+strings.TrimPrefix(index, "/")); l == nil || l.block == b || l.isPrefix() && index[0] != '/' {
+				index = ""
+			}
+			indexes = append(indexes, index)
+		}
+	}
+	return indexes
+}
+
+func (b *block) errorPage(status int64) *directive {
+	for _, d := range b.setting("error_page") {
+		if len(d.args) > 1 && slices.Contains(d.args[:len(d.args)-1], strconv.FormatInt(status, 10)) {
+			return d
+		}
+	}
+	return nil
+}
+
+// closeStatus makes nginx close the connection.
+const closeStatus = 444
+
+// fail ends a request with a status, for which the block may have an error page.
+func (s state) fail(b *block, status int64) outcomes {
+	page := b.errorPage(status)
+	if page == nil || s.inErrorPage || status == closeStatus {
+		return s.respond(b, status, "")
+	}
+	s.inErrorPage, s.status = b.word("recursive_error_pages") != "on", status
+	if override, overrides := strings.CutPrefix(page.arg(len(page.args)-2), "="); overrides {
+		s.status, _ = parseNumber(override, 0)
+	}
+	target := s.expand(page.arg(len(page.args)-1), page.Place)
+	switch start, _ := target.ends(); {
+	case strings.HasPrefix(start, "/"):
+		s.method = casesOf("request_method").on(s.method.passes(equals("HEAD")), literal("HEAD")).otherwise(literal("GET"))
+	case strings.HasPrefix(start, "@"):
+	case start == "":
+		s.status = status
+		return s.giveUp(b)
+	case isRedirect(s.status) && s.status != status:
+		return s.respond(b, s.status, "")
+	default:
+		return s.respond(b, 302, "")
+	}
+	return s.redirect(b, target)
+}
