@@ -13,6 +13,8 @@ type choice struct {
 	name   string
 	conds  []*cond
 	labels []string
+	// apart is how many of the first arms are known to have no request in common.
+	apart int
 	// earlier and later list, for each arm, the others that one request can meet along with it.
 	earlier, later [][]int
 	// taken is the label of the arm that is taken, for where plain conditions would be long.
@@ -54,6 +56,9 @@ func (ch *choice) findOverlaps() {
 			rivals = slices.Compact(rivals)
 		} else {
 			unlisted = append(unlisted, i)
+		}
+		if i < ch.apart {
+			rivals = nil
 		}
 		for _, j := range rivals {
 			apart := lead != nil && leads[j] != nil && lead.subject.id == leads[j].subject.id && lead.against.excludes(leads[j].against)

@@ -104,9 +104,16 @@ func (c *comparison) clone() *comparison {
 	}
 }
 
-// tidied drops the entries that are there twice.
+// tidied drops the entries that are there twice, and in a short list those that a prefix covers.
 func (c *comparison) tidied() *comparison {
 	c.is, c.prefix, c.suffix = distinct(c.is), distinct(c.prefix), distinct(c.suffix)
+	if starts := slices.Clone(c.prefix); len(starts) < 32 {
+		covered := func(text string) bool {
+			return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
+		}
+		c.is = slices.DeleteFunc(c.is, covered)
+		c.prefix = slices.DeleteFunc(c.prefix, func(text string) bool { return text != "" && covered(text[:len(text)-1]) })
+	}
 	c.contains, c.ranges, c.patterns = distinct(c.contains), distinct(c.ranges), distinct(c.patterns)
 	return c
 }

@@ -1,7 +1,6 @@
 package nginx
 
 import (
-	"encoding/json"
 	"testing"
 
 	"ratescope/internal/gateway/gatewaytest"
@@ -14,8 +13,6 @@ func TestEveryRecordedDeploymentIsDecidedAsNginxDid(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			text, _ := json.Marshal(d.Server)
-			t.Log(string(text), trapsOf(d))
 			if unknown, err := gatewaytest.Compare(d.Server, c.Requests); err != nil || unknown > 0 {
 				t.Errorf("%d unknown, %v", unknown, err)
 			}

@@ -163,7 +163,11 @@ func (s *state) lookThrough(m *table, from *value) *value {
 			all.on(anyOf(run...), result)
 			run = nil
 		}
-		run, result = append(run, c), given
+		if run, result = append(run, c), given; e.against != nil && e.against.isList() && c != never {
+			all.apart = len(all.conds) + 1
+		} else if c != never {
+			all.apart = min(all.apart, len(all.conds))
+		}
 	}
 	if run != nil {
 		all.on(anyOf(run...), result)

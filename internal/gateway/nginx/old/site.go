@@ -47,7 +47,7 @@ func (f *file) survey(server *block, special bool) (*site, error) {
 	err := s.Survey(met, s.meets)
 	for _, r := range rules {
 		if s.passed[r] && !s.counted[r] {
-			s.Unmodelled.Add(r.Place, "nginx.never_counted")
+			s.Unmodelled.Add(r.Place, "nginx.never_counted", "zone", r.zone.name)
 		}
 	}
 	return s, err
