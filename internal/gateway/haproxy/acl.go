@@ -2,181 +2,159 @@ package haproxy
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ratescope/internal/gateway/config"
-	"ratescope/internal/gateway/route"
+	"ratescope/internal/gateway/draft"
+	"ratescope/internal/gateway/logic"
 )
 
-// test is one line of an ACL. It is about the path, about the address, or has the same truth for every probe.
-type test struct {
-	config.Place
-	routes []route.Route
-	ranges []config.Range
-	truth  truth
-	// unread is the code of a note on what it tests besides.
-	unread string
+// predefined are the ACLs that need no line.
+var predefined = map[string]string{
+	"TRUE": "always_true", "FALSE": "always_false", "HTTP": "always_true", "WAIT_END": "always_true", "REQ_CONTENT": "always_true",
+	"LOCALHOST": "src 127.0.0.1/8 ::1", "HTTP_URL_SLASH": "always_true", "HTTP_URL_ABS": "always_false", "HTTP_URL_STAR": "always_false",
+	"METH_GET": "method GET HEAD", "METH_HEAD": "method HEAD", "METH_POST": "method POST", "METH_PUT": "method PUT",
+	"METH_DELETE": "method DELETE", "METH_OPTIONS": "method OPTIONS", "METH_CONNECT": "method CONNECT", "METH_TRACE": "method TRACE",
+	"HTTP_1.0": "always_false", "HTTP_1.1": "req.ver 1.1", "HTTP_2.0": "req.ver 2.0", "HTTP_3.0": "req.ver 3.0",
+	"HTTP_CONTENT": "req.hdr_val(content-length) gt 0", "RDP_COOKIE": "always_false",
 }
 
-// threshold is a counter being over a number.
-type threshold struct {
-	counter string
-	most    int64
-	// slot is the tracked entry that it reads. Without one it looks in table.
-	slot, table string
+// operand is an ACL as a condition uses it. It holds if any of its lines does.
+type operand struct {
+	name    string
+	lines   []line
+	negated bool
 }
 
-var (
-	counterFetch = regexp.MustCompile(`^(?:sc(\d*)|src|table)_(\w+)$`)
-	// loadFetch is HAProxy's own figures for a whole frontend or backend.
-	loadFetch   = regexp.MustCompile(`^(fe|be|srv)_(req_rate|sess_rate|conn)$`)
-	pathFetches = map[string]string{
-		"path": "str", "path_beg": "beg", "path_reg": "reg", "url": "str", "url_beg": "beg", "url_reg": "reg",
+// condition works out a rule's if or unless.
+func (p *passage) condition(r *rule) *logic.Cond {
+	if r.condition.words == nil {
+		return guarded(r.line, logic.True)
 	}
-	localhost, _ = config.ParseRange("127.0.0.0/8", config.Place{})
-	predefined   = map[string][]*test{
-		"TRUE": {{truth: truth{kind: always}}}, "HTTP": {{truth: truth{kind: always}}}, "FALSE": {{}},
-		"LOCALHOST": {{ranges: []config.Range{localhost}}},
+	var choices []*logic.Cond
+	for _, operands := range p.parseCondition(r.condition.from(1)) {
+		// Tests of the request come first, since they narrow down which counters and variables the rest can mean.
+		all := logic.True
+		for _, late := range []bool{false, true} {
+			for _, o := range operands {
+				if slices.ContainsFunc(o.lines, dependsOnRules) == late {
+					all = logic.And(all, p.holds(o, logic.And(p.entry, all)))
+				}
+			}
+		}
+		choices = append(choices, all)
 	}
-)
-
-// options are what stands between an ACL's fetch and its values.
-type options struct {
-	method            string
-	anyCase, fromFile bool
-	values            []string
+	p.at = r.Place
+	if r.condition.word(0) == "unless" {
+		return guarded(r.line, logic.Not(logic.Or(choices...)))
+	}
+	return guarded(r.line, logic.Or(choices...))
 }
 
-func parseOptions(words []string) (o options) {
-	for i := 0; i < len(words); i++ {
-		switch words[i] {
+func dependsOnRules(l line) bool { return mayLimit(l.word(0)) || strings.HasPrefix(l.word(0), "var(") }
+
+// guarded allows for a line under .if, which HAProxy may not have read.
+func guarded(l line, when *logic.Cond) *logic.Cond {
+	if l.guard.Line == 0 {
+		return when
+	}
+	return logic.And(when, logic.Unknown(draft.Say(l.guard, "haproxy.conditional_block"), ""))
+}
+
+// parseCondition gives the choices between its ORs, each with operands that must all hold.
+func (p *passage) parseCondition(l line) [][]operand {
+	choices, negated := [][]operand{nil}, false
+	for i := 0; i < len(l.words); i++ {
+		word := strings.TrimLeft(l.words[i], "!")
+		negated = negated != ((len(l.words[i])-len(word))%2 == 1)
+		o := operand{name: word, lines: p.proxy.acls[word], negated: negated}
+		_, unset := config.Unset(word)
+		switch end := slices.Index(l.words[i:], "}"); {
+		case word == "":
+			continue
+		case word == "||" || strings.EqualFold(word, "or"):
+			choices, negated = append(choices, nil), false
+			continue
+		case word == "{" && end > 1:
+			o.name, o.lines = "", []line{l.part(i+1, i+end)}
+			i += end
+		case strings.ContainsAny(word, "{}"):
+			p.fail(l.Place, "haproxy.bad_braces")
+		case o.lines == nil && (predefined[word] != "" || unset):
+			words := strings.Fields(cmp.Or(predefined[word], word))
+			o.lines = []line{{Place: l.Place, words: words}}
+		case o.lines == nil:
+			p.fail(l.Place, "haproxy.unknown_acl", "name", word)
+		}
+		choices[len(choices)-1], negated = append(choices[len(choices)-1], o), false
+	}
+	if slices.ContainsFunc(choices, func(operands []operand) bool { return operands == nil }) {
+		p.fail(l.Place, "haproxy.bad_condition")
+	}
+	return choices
+}
+
+func (p *passage) holds(o operand, within *logic.Cond) *logic.Cond {
+	var ways []*logic.Cond
+	for _, l := range o.lines {
+		if p.at = l.Place; p.affords(1, l.Place) {
+			ways = append(ways, guarded(l, p.test(l, within)))
+		}
+	}
+	holds := logic.Or(ways...).Labelled(o.name)
+	if o.negated {
+		return logic.Not(holds)
+	}
+	return holds
+}
+
+// shorthand matches an ACL keyword that is a fetch with a way of comparing, such as path_beg.
+var shorthand = regexp.MustCompile(`^(path|base|url|hdr|cook|urlp|ssl_fc_sni)_(beg|end|sub|reg|dir|dom|len)$`)
+
+// test is one line of an ACL: an expression, flags and patterns.
+func (p *passage) test(l line, within *logic.Cond) *logic.Cond {
+	calls, c := parseCalls(l.word(0)), comparison{}
+	if parts := shorthand.FindStringSubmatch(calls[0].name); parts != nil {
+		calls[0].name, c.method = parts[1], parts[2]
+	}
+	i := 1
+	for ; strings.HasPrefix(l.word(i), "-") && strings.Trim(l.word(i), "-0123456789") != "" || l.word(i) == "--"; i++ {
+		switch l.word(i) {
+		case "-i":
+			c.ignoreCase = true
 		case "-m":
 			i++
-			o.method = line{words: words}.keyword(i)
+			c.method = l.word(i)
+		case "-u":
+			i++
 		case "-f":
 			i++
-			o.fromFile = true
-		case "-i":
-			o.anyCase = true
-		case "-n", "-M", "--":
-		default:
-			o.values = append(o.values, words[i])
+			entries, missing := p.list(l.word(i))
+			if c.patterns = append(c.patterns, entries...); missing != nil {
+				c.missing = missing
+			}
+		}
+		if l.word(i) == "--" {
+			i++
+			break
 		}
 	}
-	return o
-}
-
-func (p *proxy) parseTest(l line) (*test, error) {
-	calls, _ := p.file.expression(l.word(0))
-	fetch, last := calls[0], calls[len(calls)-1]
-	o := parseOptions(l.words[min(1, len(l.words)):])
-	t := &test{Place: l.Place, truth: truth{kind: unknown}}
-	switch {
-	case counterFetch.MatchString(last.name) && last.name != "src_port" && !strings.HasPrefix(last.name, "src_is"):
-		return t, t.readCounter(last, o, p.name)
-	case loadFetch.MatchString(fetch.name):
-		t.truth.counter = fetch.name
-	case len(calls) > 1:
-		t.truth.counter = p.file.counterIn(calls)
-	case pathFetches[fetch.name] != "":
-		t.readPaths(cmp.Or(o.method, pathFetches[fetch.name]), o)
-	case fetch.name == "src" || strings.HasSuffix(fetch.name, "hdr_ip") && o.method != "found":
-		t.readRanges(o)
-	case o.method == "found" && slices.Contains(headerFetches, fetch.name) && isIdentity(fetch.arg(0)):
-		t.truth.kind, p.file.checksForKey = always, true
+	c.patterns = append(c.patterns, l.words[min(i, len(l.words)):]...)
+	s := p.evaluateCalls(calls, within)
+	if name, unset := config.Unset(l.word(0)); unset && !strings.Contains(l.word(0), "map") {
+		s = sample{p.opaque("haproxy.unset", "name", name)}
 	}
-	return t, nil
-}
-
-// isIdentity reports whether a header is of the kind that a scenario's callers all send.
-func isIdentity(header string) bool {
-	header = strings.ToLower(header)
-	return slices.ContainsFunc([]string{"key", "token", "authorization", "account"}, func(word string) bool {
-		return strings.Contains(header, word)
-	})
-}
-
-func (t *test) readPaths(method string, o options) {
-	if o.fromFile || method != "str" && method != "beg" && method != "reg" {
-		return
-	}
-	var routes []route.Route
-	for _, value := range o.values {
-		more, ok := pathRoutes(method, value)
-		if !ok {
-			return
+	var ways []*logic.Cond
+	for _, v := range s {
+		passes := logic.And(v.holds(), p.compare(v, c))
+		if v.several != nil && v.each == "" && v.kind != tally {
+			// HAProxy converts each occurrence and tries them all, and only one of them has been followed.
+			passes = logic.Or(passes, logic.And(v.several, logic.Unknown(draft.Say(p.at, "haproxy.several"), fmt.Sprint(l.words))))
 		}
-		routes = append(routes, more...)
+		ways = append(ways, passes)
 	}
-	t.routes, t.truth.kind = routes, never
-	if o.anyCase {
-		t.unread = "gateway.any_case"
-	}
-}
-
-func pathRoutes(method, value string) ([]route.Route, bool) {
-	if method == "reg" {
-		return route.FromRegexp(value)
-	}
-	r, ok := route.Literal(value, map[string]route.Tail{"str": route.Exact, "beg": route.Prefix}[method])
-	return []route.Route{r}, ok
-}
-
-func (t *test) readRanges(o options) {
-	t.truth.kind = never
-	complete := !o.fromFile
-	for _, value := range o.values {
-		r, ok := config.ParseRange(value, t.Place)
-		if complete = complete && ok; ok {
-			t.ranges = append(t.ranges, r)
-		}
-	}
-	if !complete {
-		t.unread = "haproxy.addresses_unread"
-	}
-}
-
-// comparisons say how each operator relates to "over the number plus shift".
-var comparisons = map[string]struct {
-	kind  kind
-	shift int64
-}{"gt": {over, 0}, "ge": {over, -1}, "le": {under, 0}, "lt": {under, -1}}
-
-func (t *test) readCounter(fetch call, o options, ownTable string) error {
-	parts := counterFetch.FindStringSubmatch(fetch.name)
-	limit := threshold{counter: parts[2], slot: parts[1], table: fetch.arg(0)}
-	if strings.HasPrefix(fetch.name, "sc_") {
-		limit.slot, limit.table = fetch.arg(0), fetch.arg(1)
-	}
-	if limit.slot == "" {
-		limit.table = cmp.Or(limit.table, ownTable)
-	}
-	if strings.HasPrefix(limit.counter, "inc_gpc") {
-		t.truth = truth{kind: always, flags: true}
-		return nil
-	}
-	values := line{words: o.values}
-	comparison, compares := comparisons[values.keyword(0)]
-	number, err := strconv.ParseInt(values.word(1), 10, 32)
-	switch {
-	case counters[limit.counter] == "":
-	case values.word(0) == "" || compares && err != nil || strings.ContainsAny(values.word(0), "<>"):
-		return t.Fault("haproxy.bad_comparison", "fetch", fetch.name)
-	case compares:
-		limit.most = number + comparison.shift
-		t.truth = truth{kind: comparison.kind, thresholds: []threshold{limit}}
-		return nil
-	}
-	t.truth.counter = limit.counter
-	return nil
-}
-
-func (t *test) on(probe config.Probe) truth {
-	if route.AnyMatches(t.routes, probe.Path) || config.AnyContains(t.ranges, probe.Address) {
-		return truth{kind: always}
-	}
-	return t.truth
+	return logic.Or(ways...)
 }

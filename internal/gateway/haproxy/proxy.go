@@ -2,10 +2,10 @@ package haproxy
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/sorting"
@@ -14,16 +14,19 @@ import (
 // proxy is a frontend, a backend, or a listen section, which is both.
 type proxy struct {
 	config.Place
-	file       *file
 	kind, name string
-	acls       map[string][]*test
+	defaults   *section
+	// acls has each ACL's lines, from their expression on.
+	acls map[string][]line
 	// rules are in the order in which HAProxy runs them.
 	rules []*rule
+	ports []string
 	// retryAfter is what http-after-response gives every refusal, and errorFiles the statuses answered from a file.
-	retryAfter                   string
-	errorFiles                   []string
-	hasServers, knowsRealAddress bool
-	remarks                      config.Remarks
+	retryAfter string
+	errorFiles []string
+	servers    int
+
+	hasTLS, hasIPv6, takesProxyProtocol, isTCP, mayLimit bool
 }
 
 // phase orders the kinds of rule, whatever their order in the file.
@@ -33,101 +36,158 @@ const (
 	connection phase = iota
 	session
 	content
+	monitoring
 	request
+	redirecting
 	switching
 	fallback
 )
 
 var tcpPhases = map[string]phase{"connection": connection, "session": session, "content": content}
 
+// rule is an action with its arguments.
 type rule struct {
 	line
-	phase     phase
-	action    string
-	condition condition
-	// The rest is for track-sc.
-	slot, table string
-	key         []call
-	viaVariable bool
+	phase  phase
+	action string
+	// condition starts with if or unless, and has no words where the rule always applies.
+	condition line
+	inherited bool
 }
 
-// refusals are the actions that turn a request away, with their default status. Those with 0 send no response.
-var refusals = map[string]int64{"deny": 403, "tarpit": 500, "return": 200, "reject": 0, "silent-drop": 0}
+// maxDefaults bounds the lines that every proxy reads again.
+const maxDefaults = 200
 
-func (f *file) newProxy(s *section, defaults *section) (*proxy, error) {
-	p := &proxy{Place: s.Place, file: f, kind: s.kind, name: s.name, acls: map[string][]*test{}}
-	for _, l := range slices.Concat(defaults.lines, s.lines) {
-		if err := p.take(l); err != nil {
-			return nil, err
+func (r *reader) readSections(sections []*section) {
+	latest, named := &section{}, map[string]*section{}
+	for _, s := range sections {
+		r.define(s)
+		switch s.kind {
+		case "defaults":
+			if latest, named[s.name] = s, s; len(s.lines) > maxDefaults {
+				r.fail(s.Place, "haproxy.long_defaults", "most", maxDefaults)
+				return
+			}
+		case "frontend", "backend", "listen":
+			p := &proxy{Place: s.Place, kind: s.kind, name: s.name, defaults: latest, acls: map[string][]line{}}
+			if s.from != "" {
+				p.defaults = cmp.Or(named[s.from], &section{})
+			}
+			r.addProxy(p, s.lines)
 		}
+	}
+}
+
+// define collects tables and variables, which may be used before they are defined.
+func (r *reader) define(s *section) {
+	for _, l := range s.lines {
+		switch keyword := l.keyword(0); {
+		case keyword == "stick-table":
+			r.tables[s.name] = r.readTable(l, s.name)
+		case keyword == "table" && s.kind == "peers":
+			r.tables[s.name+"/"+l.word(1)] = r.readTable(l.from(1), l.word(1))
+			r.tables[s.name+"/"+l.word(1)].hasPeers = true
+		case keyword == "set-var" && s.kind == "global":
+			r.globals = append(r.globals, l)
+		case strings.HasPrefix(keyword, "lua-load"), keyword == "filter" && l.keyword(1) == "spoe":
+			r.scripts = true
+		}
+	}
+}
+
+func (r *reader) addProxy(p *proxy, lines []line) {
+	for _, l := range p.defaults.lines {
+		r.take(p, l)
+	}
+	for _, inherited := range p.rules {
+		inherited.inherited = true
+	}
+	for _, l := range lines {
+		r.take(p, l)
 	}
 	sorting.Stable(p.rules, func(a, b *rule) int { return int(a.phase - b.phase) })
-	return p, nil
+	if p.kind != "backend" {
+		r.frontends = append(r.frontends, p)
+	}
+	if p.kind != "frontend" {
+		r.backends, r.byName[p.name] = append(r.backends, p), p
+	}
 }
 
-func (p *proxy) take(l line) error {
-	if slices.ContainsFunc(l.words, func(word string) bool { return word == "accept-proxy" || word == "expect-proxy" || word == "set-src" }) {
-		p.knowsRealAddress = true
-	}
-	switch l.keyword(0) {
+func mayLimit(word string) bool {
+	return strings.HasPrefix(word, "track-sc") || strings.HasPrefix(word, "lua.") || strings.Contains(word, "_") && counterIn.MatchString(word)
+}
+
+var counterIn = regexp.MustCompile(`\b(sc\d*|src|table)_(http|conn|sess|bytes|kbytes|gp|get|inc)|\b[fb]e_(sess|req)_rate`)
+
+func (r *reader) take(p *proxy, l line) {
+	p.mayLimit = p.mayLimit || l.keyword(0) != "log-format" && slices.ContainsFunc(l.words, mayLimit)
+	switch keyword := l.keyword(0); keyword {
 	case "acl":
-		t, err := p.parseTest(line{l.Place, l.words[min(2, len(l.words)):]})
-		p.acls[l.word(1)] = append(p.acls[l.word(1)], t)
-		return err
+		p.acls[l.word(1)] = append(p.acls[l.word(1)], l.from(2))
 	case "http-request":
-		return p.addRule(l, request, 1)
+		r.addRule(p, l.from(1), request)
 	case "tcp-request":
 		if phase, isRule := tcpPhases[l.keyword(1)]; isRule {
-			return p.addRule(l, phase, 2)
+			r.addRule(p, l.from(2), phase)
 		}
+	case "monitor-uri":
+		r.addRule(p, l, monitoring)
+	case "redirect":
+		r.addRule(p, l, redirecting)
 	case "use_backend":
-		return p.addRule(l, switching, 0)
+		r.addRule(p, l, switching)
 	case "default_backend":
-		return p.addRule(l, fallback, 0)
+		p.rules = slices.DeleteFunc(p.rules, func(earlier *rule) bool { return earlier.phase == fallback && l.guard.Line == 0 })
+		r.addRule(p, l, fallback)
+	case "rate-limit":
+		p.mayLimit = true
+		r.addRule(p, l, connection)
+	case "bind":
+		p.bind(l)
+	case "mode":
+		p.isTCP = l.keyword(1) == "tcp"
 	case "http-after-response":
 		p.retryAfter = cmp.Or(l.after("Retry-After"), p.retryAfter)
 	case "errorfile":
 		p.errorFiles = append(p.errorFiles, l.word(1))
-	case "rate-limit":
-		p.remarks.Unmodelled.Add(l.Place, "haproxy.counter", "counter", "rate-limit sessions")
-	case "server", "server-template", "default-server":
-		p.hasServers = true
-		if l.after("maxconn") != "" {
-			p.remarks.Unmodelled.AddOnce(l.Place, "gateway.backend_connections")
+	case "server", "server-template":
+		if p.servers++; l.after("maxconn") != "" {
+			r.Explanation.AddOnce(l.Place, "haproxy.server_queue")
+		}
+	default:
+		if _, unset := config.Unset(keyword); unset {
+			r.addRule(p, l.part(0, 1), request)
 		}
 	}
-	return nil
 }
 
-// addRule takes the place of the action among the line's words.
-func (p *proxy) addRule(l line, phase phase, action int) (err error) {
-	r := &rule{line: line{l.Place, l.words[min(action, len(l.words)):]}, phase: phase}
-	r.action = r.keyword(0)
-	opensCondition := func(word string) bool { return strings.EqualFold(word, "if") || strings.EqualFold(word, "unless") }
-	if start := slices.IndexFunc(r.words, opensCondition); start >= 0 {
-		if r.condition, err = p.parseCondition(line{l.Place, r.words[start:]}); err != nil {
-			return err
-		}
-		r.words = r.words[:start]
-	} else if slices.Contains(r.words, "{") {
-		return l.Fault("haproxy.bad_condition")
-	}
-	if slot, tracks := strings.CutPrefix(r.action, "track-sc"); tracks {
-		r.action, r.slot, r.table = "track-sc", slot, cmp.Or(r.after("table"), p.name)
-		r.key, r.viaVariable = p.file.expression(r.word(1))
-		if p.file.tables[r.table] == nil {
-			return l.Fault("haproxy.no_table", "table", r.table)
+func (p *proxy) bind(l line) {
+	p.hasTLS = p.hasTLS || l.find("ssl") >= 0
+	p.takesProxyProtocol = p.takesProxyProtocol || l.find("accept-proxy") >= 0
+	for address := range strings.SplitSeq(l.word(1), ",") {
+		p.hasIPv6 = p.hasIPv6 || strings.Count(address, ":") > 1 || strings.HasPrefix(address, "ipv6@")
+		port := address[strings.LastIndexByte(address, ':')+1:]
+		if _, err := strconv.ParseUint(port, 10, 16); err == nil {
+			p.ports = append(p.ports, port)
 		}
 	}
-	if strings.HasPrefix(r.action, "lua.") || strings.HasPrefix(r.word(1), "lua.") {
-		p.remarks.Unmodelled.Add(l.Place, "gateway.script", "language", "Lua")
-	}
-	if r.action == "set-bandwidth-limit" {
-		p.remarks.Unmodelled.Add(l.Place, "gateway.bandwidth")
-	}
-	p.rules = append(p.rules, r)
-	return nil
 }
+
+// addRule takes a line from its action on.
+func (r *reader) addRule(p *proxy, l line, phase phase) {
+	added := &rule{line: l, phase: phase, action: parseCalls(l.word(0))[0].name}
+	if start := slices.IndexFunc(l.words, func(word string) bool { return word == "if" || word == "unless" }); start >= 0 {
+		added.line, added.condition = l.part(0, start), l.from(start)
+	} else if slices.Contains(l.words, "{") {
+		r.fail(l.Place, "haproxy.bad_condition")
+	}
+	p.takesProxyProtocol = p.takesProxyProtocol || added.action == "expect-proxy"
+	p.rules = append(p.rules, added)
+}
+
+// refusals are the actions that turn a request away, with their default status. Those with 0 send no response.
+var refusals = map[string]int64{"deny": 403, "tarpit": 500, "return": 200, "reject": 0, "silent-drop": 0, "redirect": 302, "auth": 401}
 
 func (r *rule) refuses() bool {
 	_, refuses := refusals[r.action]
@@ -135,35 +195,24 @@ func (r *rule) refuses() bool {
 }
 
 func (r *rule) status() int64 {
-	status, err := strconv.ParseInt(cmp.Or(r.after("deny_status"), r.after("status")), 10, 64)
+	status, err := strconv.ParseInt(cmp.Or(r.after("deny_status"), r.after("status"), r.after("code")), 10, 64)
 	if err != nil || status < 200 || status > 599 {
 		return refusals[r.action]
 	}
 	return status
 }
 
-// answer works out what a caller gets from a refusing rule.
-func (s *site) answer(r *rule, p *proxy) config.Answer {
-	answer := config.Answer{Status: r.status()}
-	switch {
-	case answer.Status == 0:
-		s.Unmodelled.Add(r.Place, "gateway.closes", "action", r.action)
-		return config.Answer{Status: 429}
-	case r.action == "tarpit":
-		s.Unmodelled.Add(r.Place, "haproxy.tarpit")
+// refusal is the rule with which a backend turns away all that it is sent, or nil if it serves requests.
+func (p *proxy) refusal() *rule {
+	for _, r := range p.rules {
+		if r.refuses() && r.condition.words == nil {
+			return r
+		} else if r.action == "use-service" || r.action == "allow" {
+			return nil
+		}
 	}
-	if answer.Status != 429 {
-		s.Traps.Add(r.Place, "haproxy.status", "status", answer.Status)
+	if p.servers > 0 {
+		return nil
 	}
-	wait := cmp.Or(r.after("Retry-After"), p.retryAfter, s.frontend.retryAfter)
-	seconds, _ := strconv.ParseUint(wait, 10, 24)
-	answer.RetryAfter, answer.Fixed = wait != "", time.Duration(seconds)*time.Second
-	switch {
-	case answer.RetryAfter:
-	case r.after("errorfile") != "" || slices.Contains(p.errorFiles, strconv.FormatInt(answer.Status, 10)):
-		s.Unmodelled.AddOnce(r.Place, "haproxy.error_file")
-	default:
-		s.Traps.AddOnce(r.Place, "haproxy.no_retry_after")
-	}
-	return answer
+	return &rule{line: line{Place: p.Place, words: []string{"return", "status", "503"}}, action: "return"}
 }

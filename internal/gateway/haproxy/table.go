@@ -3,116 +3,160 @@ package haproxy
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"ratescope/internal/gateway/config"
-	"ratescope/internal/model/scenario"
+	"ratescope/internal/gateway/draft"
+	"ratescope/internal/gateway/logic"
+	"ratescope/internal/model/match"
 )
 
 // table is a stick table.
 type table struct {
-	config.Place
-	name   string
+	line
+	name, keyType string
+	// length is how many bytes of a key it keeps.
+	length int
 	expire time.Duration
 	// periods has an entry for each counter that it stores.
-	periods map[string]time.Duration
+	periods  map[string]time.Duration
+	hasPeers bool
+	// unset is a placeholder in a setting that changes how it counts.
+	unset string
+
+	tracks []*track
+	index  logic.Index
+	// mixed is set where one request is tracked under keys of two kinds.
+	mixed bool
 }
 
-func parseTable(l line, name string) (*table, error) {
-	t := &table{Place: l.Place, name: cmp.Or(name, "table"), periods: map[string]time.Duration{}}
-	if l.after("type") == "" {
-		return nil, l.Fault("haproxy.no_type")
+var keyTypes = []string{"ip", "ipv6", "integer", "string", "binary"}
+
+func (r *reader) readTable(l line, name string) *table {
+	t := &table{line: l, name: cmp.Or(name, "table"), keyType: l.after("type"), length: 32, periods: map[string]time.Duration{}}
+	t.hasPeers = l.after("peers") != ""
+	switch {
+	case t.keyType == "":
+		r.fail(l.Place, "haproxy.no_type")
+	case t.keyType == "string":
+		// Without len, one of the 32 bytes ends the text.
+		t.length--
+	case !t.isUnset(t.keyType) && !slices.Contains(keyTypes, t.keyType):
+		meant := cmp.Or(map[string]string{"ipv4": "ip", "ip4": "ip", "ip6": "ipv6", "int": "integer", "bin": "binary"}[t.keyType], "string")
+		r.wouldNotStart(l.Place, "haproxy.bad_type", draft.Replace(l.Place, "type "+t.keyType, "type "+meant), "type", t.keyType, "meant", meant)
+		t.keyType = meant
 	}
-	for i := range l.words {
-		ok := true
-		switch l.keyword(i) {
-		case "expire":
-			t.expire, ok = parseTime(l.word(i + 1))
-		case "store":
-			ok = t.store(l.words[i+1:])
-		}
-		if !ok {
-			return nil, l.Fault("haproxy.bad_time")
+	if length := l.after("len"); length != "" && !t.isUnset(length) {
+		t.length, _ = strconv.Atoi(length)
+	}
+	if expire := l.after("expire"); expire != "" {
+		t.expire = r.readTime(t, expire)
+	}
+	for i, word := range l.words {
+		if word == "store" {
+			r.readStore(t, l.from(i+1))
 		}
 	}
-	return t, nil
+	return t
 }
 
-func (t *table) store(words []string) bool {
-	list := ""
-	for _, word := range words {
-		if list += word; !strings.HasSuffix(word, ",") {
-			break
-		}
+// wouldNotStart is for a mistake whose meaning is plain. The limits are shown as they were meant, but decide nothing.
+func (r *reader) wouldNotStart(place config.Place, code string, edits []config.Edit, pairs ...any) {
+	r.Trap(config.Error, place, code, edits, pairs...)
+	r.CannotTell(logic.True, draft.Say(place, "haproxy.does_not_start"))
+}
+
+func (t *table) isUnset(word string) bool {
+	name, unset := config.Unset(word)
+	t.unset = cmp.Or(t.unset, name)
+	return unset
+}
+
+func (r *reader) readTime(t *table, text string) time.Duration {
+	length, valid := parseTime(text)
+	if !valid && !t.isUnset(text) {
+		r.fail(t.Place, "haproxy.bad_time")
+	}
+	return length
+}
+
+func (r *reader) readStore(t *table, l line) {
+	list := l.word(0)
+	for i := 1; strings.HasSuffix(list, ",") && i < len(l.words); i++ {
+		list += l.word(i)
 	}
 	for _, counter := range parseCalls(list) {
-		period, ok := parseTime(counter.arg(len(counter.args) / 2))
-		if strings.HasSuffix(counter.name, "_rate") && (!ok || period == 0) {
-			return false
+		t.isUnset(counter.name)
+		if t.periods[counter.name] = 0; !strings.HasSuffix(counter.name, "_rate") {
+			continue
 		}
-		t.periods[counter.name] = period
-	}
-	return true
-}
-
-// counters are the stored values that a scenario has an algorithm for.
-var counters = map[string]scenario.Algorithm{
-	"http_req_rate": scenario.SlidingWindow, "conn_rate": scenario.SlidingWindow, "sess_rate": scenario.SlidingWindow,
-	"http_req_cnt": scenario.FixedWindow, "conn_cur": scenario.Concurrency,
-}
-
-var (
-	headerFetches = []string{
-		"hdr", "req.hdr", "req.fhdr", "hdr_ip", "req.hdr_ip", "hdr_val", "req.hdr_val", "url_param", "urlp", "cook", "req.cook",
-	}
-	fetchScopes = map[string]string{
-		"src": "ip", "http_auth_bearer": "key", "http_auth_user": "key", "ssl_c_sha1": "key", "ssl_c_s_dn": "key",
-		"str": "global", "int": "global", "bool": "global", "always_true": "global", "dst": "global", "dst_port": "global",
-		"fe_id": "global", "fe_name": "global", "be_id": "global", "be_name": "global",
-	}
-	pathFetchScopes = map[string]string{
-		"base32+src": "ip", "url32+src": "ip", "base": "global", "base32": "global", "path": "global", "url": "global", "url32": "global",
-	}
-	// These converters keep different values apart.
-	faithful = []string{"lower", "upper", "sha1", "sha2", "hex", "crc32", "xxh32", "xxh64", "xxh3", "djb2", "sdbm", "wt6", "base64"}
-)
-
-// scopeOf says who shares the entry that a rule tracks.
-func (s *site) scopeOf(track *rule) string {
-	scope := s.fetchScope(track, track.key[0])
-	for _, converter := range track.key[1:] {
-		switch mask := converter.arg(0); {
-		case slices.Contains(faithful, converter.name), converter.name == "ipmask" && (mask == "32" || mask == "255.255.255.255"):
-		case converter.name == "ipmask" && (mask == "24" || mask == "255.255.255.0"):
-			scope = "network"
-		default:
-			s.Unmodelled.Add(track.Place, "haproxy.converter", "converter", converter.name)
+		written := counter.arg(len(counter.args) / 2)
+		if t.periods[counter.name] = r.readTime(t, written); t.periods[counter.name] == 0 && t.unset == "" {
+			r.fail(t.Place, "haproxy.bad_time")
+		}
+		if milliseconds, err := strconv.Atoi(written); err == nil && milliseconds < 1000 {
+			r.Trap(config.Warning, t.Place, "haproxy.no_unit", draft.Replace(t.Place, "("+written+")", "("+written+"s)"), "number", written)
 		}
 	}
-	return scope
 }
 
-func (s *site) fetchScope(track *rule, fetch call) string {
-	if fetch.name == "src" && !s.knowsRealAddress {
-		s.Traps.AddOnce(track.Place, "haproxy.proxy_address")
-	}
-	if scope, known := fetchScopes[fetch.name]; known {
-		return scope
-	}
-	if scope, known := pathFetchScopes[fetch.name]; known {
-		s.Unmodelled.Add(track.Place, "gateway.path_key")
-		return scope
-	}
-	scope, known := config.HeaderScope(fetch.arg(0))
+// key is what a table keeps of a term, for the requests that have one.
+type key struct {
+	when *logic.Cond
+	by   []string
+	// hash tells apart keys that are made of the same values in different ways.
+	hash string
+	from term
+}
+
+func (k key) same(other key) bool { return k.hash == other.hash && slices.Equal(k.by, other.by) }
+
+// keyOf converts a term to the table's type.
+func (p *passage) keyOf(v term, t *table) key {
+	k := key{when: v.holds(), by: v.parts, hash: v.hash, from: v}
 	switch {
-	case !known || !slices.Contains(headerFetches, fetch.name):
-		s.Unmodelled.Add(track.Place, "gateway.unknown_key", "key", fetch.name)
-		return "key"
-	case scope == "ip":
-		s.Traps.Add(track.Place, "gateway.forged_address", "header", fetch.arg(0))
-	case scope != "global" && !track.viaVariable && !s.file.checksForKey:
-		s.Traps.Add(track.Place, "haproxy.empty_key", "header", fetch.arg(0))
+	case v.kind == constant:
+		k.by = []string{p.Define(t.name, match.Value{Text: cmp.Or(match.Literal(v.text), "-")})}
+	case v.kind != text:
+		k.by = []string{p.reference(v)}
+		k.when = logic.And(k.when, v.unknown("key"))
+	case v.hash != "" && (t.keyType == "binary" || t.keyType == "string" && !v.isBinary || t.keyType == "integer" && v.isNumber):
+		// base32+src is four bytes of the page and then the address.
+		if v.hash == "page" && v.isBinary && t.length < 8 {
+			k.when = logic.And(k.when, p.unknown("haproxy.key_type", "table", t.name))
+		}
+	case v.hash != "" || t.keyType == "integer":
+		k.by, k.when = []string{v.text}, logic.And(k.when, p.unknown("haproxy.key_type", "table", t.name))
+	case t.keyType == "ip" || t.keyType == "ipv6":
+		k.by = []string{v.text}
+		if !v.isAddress {
+			k.by[0] += "|ip"
+		}
+		k.when = logic.And(k.when, p.fitsAddressTable(v, t))
+	case v.isAddress && (t.keyType == "binary" || t.length >= 39 || t.length >= 15 && !p.mayBeIPv6(v)):
+		k.by = []string{v.text}
+	default:
+		k.by = []string{v.text + "|cut:" + strconv.Itoa(t.length)}
 	}
-	return scope
+	return k
+}
+
+func (p *passage) mayBeIPv6(v term) bool {
+	return !strings.HasPrefix(v.text, "peer") || p.frontend.hasIPv6 || p.frontend.takesProxyProtocol
+}
+
+// fitsAddressTable holds where a table of addresses can keep the term. Text becomes an address only of the table's own family.
+func (p *passage) fitsAddressTable(v term, t *table) *logic.Cond {
+	address, _, _ := strings.Cut(v.text, "|network")
+	switch {
+	case !v.isAddress && t.keyType == "ip":
+		return logic.Test(v.text, match.Test{Pattern: []string{`^\d+\.\d+\.\d+\.\d+$`}})
+	case !v.isAddress:
+		return logic.And(logic.Present(v.text+"|ip"), logic.Test(v.text, match.Test{Pattern: []string{`^[^[]*:.*:`}}))
+	case t.keyType == "ip" && p.mayBeIPv6(v):
+		return logic.Not(logic.Test(address, match.Test{Range: []string{"::/0"}}))
+	}
+	return logic.True
 }

@@ -1,5 +1,5 @@
-// Package haproxy reads and writes the limits that HAProxy keeps in stick tables.
-package haproxy
+// Package probing reads the limits that HAProxy keeps in stick tables.
+package probing
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package traefik
+package probing
 
 import (
 	"regexp"

@@ -1,4 +1,4 @@
-package traefik
+package probing
 
 import (
 	"cmp"
@@ -76,7 +76,7 @@ func (l *limiter) readRate(options *tree) error {
 	limit := &l.use.Limit
 	limit.Algorithm, limit.Limit, limit.Period, limit.Burst = scenario.TokenBucket, average, scenario.Period(length), max(burst, 1)
 	limit.Central = options.at("redis").exists()
-	hold, memory := habits(average, length)
+	hold, memory := Habits(average, length)
 	limit.MaxHold, limit.ForgetAfter = scenario.Duration(hold), scenario.Duration(memory)
 	limit.Scope = l.scope(options, "ip")
 	l.use.Answer.RetryAfter = true
@@ -90,8 +90,8 @@ func (l *limiter) readRate(options *tree) error {
 	return nil
 }
 
-// habits are what Traefik derives from the rate: how long it holds a request that nearly fits, and remembers an idle caller.
-func habits(average int64, period time.Duration) (hold, memory time.Duration) {
+// Habits are what Traefik derives from the rate: how long it holds a request that nearly fits, and remembers an idle caller.
+func Habits(average int64, period time.Duration) (hold, memory time.Duration) {
 	perSecond := float64(average*int64(time.Second)) / float64(period)
 	if perSecond < 1 {
 		return 500 * time.Millisecond, time.Duration(1+int64(1/perSecond)) * time.Second
