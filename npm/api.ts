@@ -29,7 +29,7 @@ export interface Api extends GatewayApi, TuneApi, PlanApi, PaceApi {
   simulate(scenario: object | Contents, options?: SimulateOptions): Promise<Simulation>;
   /** Says why a response was refused and when to retry. It takes an SDK's error too, and any text that the command reads. */
   explain(response: Contents | Response | ResponseParts | Error, options?: ExplainOptions): Promise<Diagnosis>;
-  /** Analyses a HAR file, parsed or not. */
+  /** Analyses a HAR file, an access log, or a client's traces or log. JSON may be parsed already. */
   inspect(har: object | Contents): Promise<Report>;
 }
 

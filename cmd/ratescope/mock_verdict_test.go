@@ -38,6 +38,9 @@ func faultsAgainst(t *testing.T, source string, options mockOptions, lines ...st
 		method, target, _ := strings.Cut(line, " ")
 		request := httptest.NewRequest(method, "http://localhost"+target, nil)
 		request.Header.Set("Authorization", "Bearer made-up")
+		if strings.HasSuffix(target, "?expected") {
+			request.Header.Set("X-Mock-Expect", "refusal")
+		}
 		handler.ServeHTTP(httptest.NewRecorder(), request)
 	}
 	for _, fault := range judge(rec, true, testFaults).faults {
@@ -70,6 +73,16 @@ func TestAnUpstreamsFailureIsNotTheClientsFault(t *testing.T) {
 	defer broken.Close()
 	faults := faultsOf(t, mockOptions{upstream: broken.URL}, "GET /a", "GET /a", "GET /a", "GET /a", "GET /a", "GET /a")
 	if len(faults) != 1 || faults[0] != "nothing-refused" {
+		t.Errorf("got %v", faults)
+	}
+}
+
+func TestARefusalThatATestExpectsIsNoFaultAndExcusesNoOther(t *testing.T) {
+	hourly := mockOptions{rates: []string{"1/h"}}
+	if faults := faultsOf(t, hourly, "GET /a", "GET /b?expected", "GET /b?expected"); faults != nil {
+		t.Errorf("got %v", faults)
+	}
+	if faults := faultsOf(t, hourly, "GET /a", "GET /b?expected", "GET /c"); fmt.Sprint(faults) != "[refusal-not-retried]" {
 		t.Errorf("got %v", faults)
 	}
 }

@@ -18,11 +18,17 @@ func (s *sanitiser) learnFromBodies(e *record.Exchange) {
 		s.secrets.AddText(e.RequestBody[:min(len(e.RequestBody), record.MaxBodyLength)])
 	}
 	if e.Status < 400 || len(e.RequestBody) > record.MaxBodyLength {
-		s.secrets.AddText(record.CredentialPart(e.RequestBody))
+		s.learnFields(e.RequestBody)
 	}
 	// An error's body names secrets in prose, and a long download issues none.
 	if e.Status < 400 && !isAsset(e.ResourceType, false) && (e.RequestBody != "" || len(e.Body) <= record.MaxBodyLength) {
-		s.secrets.AddText(record.CredentialPart(cmp.Or(e.Issued, e.Body)))
+		s.learnFields(cmp.Or(e.Issued, e.Body))
+	}
+}
+
+func (s *sanitiser) learnFields(body string) {
+	for field := range record.CredentialFields(body) {
+		s.secrets.AddText(field)
 	}
 }
 

@@ -68,7 +68,7 @@ function limiter(model: Model): TemplateResult {
       ${model.shared ? html`<span class="tag warning">${label('panel.shared')}</span>` : nothing}
     </h2>
     <p>${headline?.message}</p>
-    ${fits.length ? table : nothing} ${sentences(reasons)}`;
+    ${fits.length ? table : nothing} ${sentences(reasons.filter((reason) => reason !== sharing))}`;
 }
 
 /** One budget's history, spenders and limiter. */
@@ -86,10 +86,11 @@ export class BudgetCard extends LitElement {
   protected override render(): TemplateResult {
     const { id, label: title, messages, endpoints, initiators, refusals, model, replayable } = this.budget;
     const [headline, ...reasons] = messages;
+    const sharing = reasons.find(({ code }) => code.startsWith('budget.services.'));
     const latest = refusals.at(-1);
     return html`<div class="block stack">
       <p><span class="muted">${label('panel.as_of', { time: clock(this.budget.last_at_ms) })}</span> ${headline?.message}</p>
-      ${figures(this.budget)}
+      ${sharing ? html`<p>${sharing.message}</p>` : nothing} ${figures(this.budget)}
       <rs-budget-chart .budget=${this.budget}></rs-budget-chart>
       <div class="row">
         ${replayable ? html`<button class="primary" @click=${this.#openReplay}>${label('panel.replay')}</button>` : nothing}

@@ -32,6 +32,7 @@ var issuings = []func(c *Call, secret string){
 		c.RequestBody, c.Body = "{}", `{"about":"`+strings.Repeat("words ", 3000)+`","sessionToken":"`+secret+`"}`
 	},
 	func(c *Call, secret string) { c.RequestBody = `{"user":"ann","password":"` + secret + `"}` },
+	func(c *Call, secret string) { c.Body = `{"next_token":"a","page_access_token":"` + secret + `"}` },
 	withRequest("cookies", func(secret string) any { return pairs("sid", secret) }),
 	withRequest("postData", func(secret string) any { return map[string]any{"params": pairs("client_secret", secret)} }),
 }

@@ -1,6 +1,9 @@
 package record
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
 // CredentialMarkers end the names under which a body holds a credential. They lack a first letter that may be a capital.
 var CredentialMarkers = []string{
@@ -11,17 +14,33 @@ var CredentialMarkers = []string{
 // CredentialLead is how far before a marker its name may start.
 const CredentialLead = 64
 
-// CredentialPart is the stretch of a body that starts at the first name of a credential, or "". Searching all of every
-// body would take longer than the rest of the analysis.
-func CredentialPart(body string) string {
-	first := -1
-	for _, marker := range CredentialMarkers {
-		if at := strings.Index(body, marker); at >= 0 && (first < 0 || at < first) {
-			first = at
+// CredentialFields yields each such name in a body, with its value. Searching all of every body for credentials would take
+// longer than the rest of the analysis.
+func CredentialFields(body string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, marker := range CredentialMarkers {
+			for from := 0; ; {
+				at := strings.Index(body[from:], marker)
+				if at < 0 {
+					break
+				}
+				at += from
+				start := max(0, at-CredentialLead)
+				start += strings.LastIndexAny(body[start:at], ",&{ \n") + 1
+				rest := body[at:min(len(body), at+MaxBodyLength)]
+				if end := strings.IndexAny(rest, ",&}\n"); end >= 0 {
+					rest = rest[:end]
+				}
+				if from = at + len(rest); !namesCursor(body[start:at]) && !yield(body[start:from]) {
+					return
+				}
+			}
 		}
 	}
-	if first < 0 {
-		return ""
-	}
-	return body[max(0, first-CredentialLead):min(len(body), first+MaxBodyLength)]
+}
+
+// namesCursor takes a name up to its marker. A page's token unlocks nothing, and is new in every response.
+func namesCursor(start string) bool {
+	start = strings.TrimRight(strings.TrimSuffix(strings.ToLower(start), "t"), "_-")
+	return strings.HasSuffix(start, "next") || strings.HasSuffix(start, "page") || strings.HasSuffix(start, "continuation")
 }

@@ -30,15 +30,20 @@ type cutter struct {
 
 func (c *cutter) cut(piece []byte, last bool, to sink) error {
 	for {
-		line, more, ended := bytes.Cut(piece, []byte("\n"))
-		if c.rest = append(c.rest, line...); len(c.rest)+len(c.open) > MaxRecordBytes {
+		// A progress bar ends its lines with a carriage return alone.
+		end := bytes.IndexAny(piece, "\r\n")
+		ended := end >= 0
+		if !ended {
+			end = len(piece)
+		}
+		if c.rest = append(c.rest, piece[:end]...); len(c.rest)+len(c.open) > MaxRecordBytes {
 			return message.New("telemetry.record_too_large", "megabytes", MaxRecordBytes>>20)
 		}
 		if !ended {
 			break
 		}
 		c.take(c.rest, to)
-		c.rest, piece = c.rest[:0], more
+		c.rest, piece = c.rest[:0], piece[end+1:]
 	}
 	if last && len(c.rest) > 0 {
 		c.take(c.rest, to)
@@ -50,7 +55,7 @@ func (c *cutter) cut(piece []byte, last bool, to sink) error {
 }
 
 func (c *cutter) take(line []byte, to sink) {
-	line = bytes.TrimRight(bytes.TrimLeft(line, "\ufeff\x00"), " \t\r")
+	line = bytes.TrimRight(bytes.TrimLeft(line, "\ufeff\x00"), " \t")
 	text := bytes.TrimLeft(line, " \t")
 	indent := len(line) - len(text)
 	if c.open != nil {
@@ -64,7 +69,7 @@ func (c *cutter) take(line []byte, to sink) {
 		to.damaged()
 	}
 	switch start := bytes.TrimLeft(text, "[, "); {
-	case len(text) > 0 && len(bytes.Trim(text, "[],")) == 0:
+	case len(bytes.Trim(text, "[],")) == 0:
 	case string(start) == "{":
 		c.open, c.indent = []byte("{"), indent
 	case bytes.HasPrefix(start, []byte(`{"`)), bytes.HasPrefix(start, []byte(`{ "`)):

@@ -26,6 +26,7 @@ func (r *Reader) readLine(text, collected string) {
 	if strings.Contains(text, "\x1b") {
 		text = colour().ReplaceAllString(text, "")
 	}
+	text = strings.ReplaceAll(text, "\u00a0", " ")
 	c := clientLine(text)
 	if c == nil {
 		r.headers.hear(text)

@@ -106,6 +106,7 @@ func TestAFileGivesTheSameHoweverItWasSaved(t *testing.T) {
 	}
 	anyText := map[string]func(string) string{
 		"with CRLF and a mark": func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
+		"with CR alone":        func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		"by Docker":            func(text string) string { return eachLine(text, wrapped) },
 		"by compose": func(text string) string {
 			return eachLine(text, func(line string) string { return "web-1  | " + line })
