@@ -68,7 +68,7 @@ function limiter(model: Model): TemplateResult {
       ${model.shared ? html`<span class="tag warning">${label('panel.shared')}</span>` : nothing}
     </h2>
     <p>${headline?.message}</p>
-    ${fits.length ? table : nothing} ${sentences(reasons.filter((reason) => reason !== sharing))}`;
+    ${fits.length ? table : nothing} ${sentences(reasons)}`;
 }
 
 /** One budget's history, spenders and limiter. */
@@ -103,7 +103,7 @@ export class BudgetCard extends LitElement {
       <h2>${label('panel.spent_by')}</h2>
       ${spenders(label('panel.endpoint'), endpoints)} ${spenders(label('panel.script'), initiators)}
       <h2>${label('panel.in_words')}</h2>
-      ${sentences(reasons)}
+      ${sentences(reasons.filter((reason) => reason !== sharing))}
     </div>`;
   }
 

@@ -26,7 +26,7 @@ func withoutSecrets(s scenario.Scenario) (masked scenario.Scenario, count int, e
 	var pairs []string
 	for i, token := range tokens {
 		mask := redact.Mask
-		if i > 0 {
+		if len(tokens) > 1 {
 			// Routes that differed must still differ.
 			mask += strconv.Itoa(i + 1)
 		}

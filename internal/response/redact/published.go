@@ -14,6 +14,13 @@ func TokensIn(text string) (tokens []string) {
 			tokens = append(tokens, word)
 		}
 	}
+	// A path under a route adds a little to the route's token, and has to stay under it once masked.
+	all := slices.Clone(tokens)
+	tokens = slices.DeleteFunc(tokens, func(long string) bool {
+		return slices.ContainsFunc(all, func(short string) bool {
+			return short != long && len(long)-len(short) < headLength && strings.Contains(long, short)
+		})
+	})
 	slices.SortStableFunc(tokens, func(a, b string) int { return len(b) - len(a) })
 	return tokens
 }

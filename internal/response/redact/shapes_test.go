@@ -85,3 +85,9 @@ func BenchmarkGrowth(b *testing.B) {
 		}
 	}
 }
+
+func TestAPathUnderARouteHasTheRoutesToken(t *testing.T) {
+	if got := TokensIn("/cron/x7Kp2mQ9Lw* /cron/x7Kp2mQ9Lwx"); len(got) != 1 || got[0] != "x7Kp2mQ9Lw" {
+		t.Errorf("got %v", got)
+	}
+}
