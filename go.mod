@@ -14,6 +14,8 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
+require github.com/kballard/go-shellquote v0.0.0-20180428030007-95032a82bc51
+
 require (
 	github.com/BurntSushi/toml v1.6.0
 	github.com/a-h/parse v0.0.42 // indirect

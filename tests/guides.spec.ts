@@ -2,6 +2,7 @@ import { coreHasDrawn } from './support/playground.ts';
 import { expect, expectAccessible, expectFitsPhone, test } from './support/site.ts';
 
 const guides = [
+  'three-plans',
   'bucket-vs-window',
   'bucket-api',
   'minute-and-day-api',

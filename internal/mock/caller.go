@@ -45,6 +45,9 @@ func (a *API) classify(r *Request) (*policy.Class, policy.Caller, error) {
 	classifier := a.Policy.NewClassifier()
 	class, caller := classifier.Classify(&sent), classifier.Caller()
 	known, named := a.holders[caller.Key]
+	if !named {
+		known, named = a.holders[match.Hidden(caller.Key)]
+	}
 	if fleet, _, numbered := strings.Cut(caller.Key, " #"); numbered && !named {
 		known = a.holders[fleet]
 	}

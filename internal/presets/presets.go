@@ -14,7 +14,7 @@ var files embed.FS
 // Names lists the presets in the order in which they are offered.
 var Names = []string{
 	"bucket-vs-window", "bucket-api", "minute-and-day-api", "daily-quota-api", "tiered-api",
-	"bulk-job", "hidden-limit", "bursty-clients", "five-limiters", "nginx-burst", "replicas", "openai", "anthropic", "github",
+	"bulk-job", "hidden-limit", "three-plans", "bursty-clients", "five-limiters", "nginx-burst", "replicas", "openai", "anthropic", "github",
 }
 
 // Text returns a preset's file. An error is a message that lists the presets.

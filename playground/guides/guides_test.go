@@ -1,6 +1,7 @@
 package guides_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -24,6 +25,16 @@ func TestEachSectionsFiguresShowWhatItClaims(t *testing.T) {
 			func(r runs) bool { return outcome(r[0]) == [3]int64{18, 0, 6} },
 			func(r runs) bool { return outcome(r[0]) == [3]int64{18, 8, 6} },
 			func(r runs) bool { return r[0].Summary.Refused == (80-16)/2 && r[0].Summary.DelayMs.P50 > 3700 },
+		},
+		"three-plans": {
+			func(r runs) bool {
+				done := func(client int) float64 {
+					return float64(r[0].Clients[client].Succeeded) / float64(r[0].Clients[client].Jobs)
+				}
+				return done(0) == 1 && math.Abs(done(1)-0.5) < 0.1 && math.Abs(done(2)-0.25) < 0.06
+			},
+			func(r runs) bool { return r[0].Summary.Succeeded == 5 && onlyRefusedBy(r[0], 3) },
+			func(r runs) bool { return r[0].Summary.Refused == 0 && r[1].Summary.Refused > r[1].Summary.Succeeded },
 		},
 		"replicas": {
 			func(r runs) bool { return outcome(r[0]) == [3]int64{240, 0, 60} },

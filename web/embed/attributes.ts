@@ -38,13 +38,14 @@ export function checkAttributes(settings: Settings): Message[] {
     if (meant) remarks.push(fault('embed.misspelt', { name, meant }).detail);
     else if (/^[a-z]+$/.test(name)) ignored.push(name);
   }
-  checkWords('view', [settings.view], ['figure', 'response']);
+  checkWords('view', [settings.view], ['figure', 'table', 'response']);
   checkWords('theme', [settings.theme?.toLowerCase()], ['light', 'dark', 'auto']);
   checkWords('controls', settings.controls, controlNames);
   const ofOtherView =
     settings.response === undefined
       ? (['url', 'now'] as const)
       : (['preset', 'src', 'share', 'algorithm', 'limit', 'period', 'burst', 'compare'] as const);
+  if (settings.plan && settings.view !== 'table') ignored.push('plan');
   ignored.push(...ofOtherView.filter((name) => settings[name]));
   return ignored.length ? [...remarks, fault('embed.ignored', { names: ignored.join(', ') }).detail] : remarks;
 }

@@ -113,7 +113,7 @@ export class RateScope extends (inBrowser ? HTMLElement : (Object as unknown as 
     this.#root.replaceChildren(this.#frame, settings.holdsPage ? written : '');
     this.setAttribute('state', 'waiting');
     this.#fit();
-    if (!isResponse) this.#showPoster(still, translation);
+    if (!isResponse && settings.view !== 'table') this.#showPoster(still, translation);
     this.#reserve();
 
     const isCurrent = (): boolean => stage.parentNode !== null;

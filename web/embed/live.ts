@@ -49,6 +49,15 @@ async function showFigure(stage: Element, settings: Settings, voice: Voice): Pro
   await player.updateComplete;
 }
 
+async function showTable(stage: Element, settings: Settings, voice: Voice): Promise<void> {
+  const [{ scenario }, { TableView }] = await Promise.all([scenarioOf(settings), import('../table/view.ts')]);
+  const table = Object.assign(new TableView(), { scenario, voice, published: true, plan: settings.plan ?? '' });
+  stage.append(table);
+  await new Promise((made) => table.addEventListener('change', made, { once: true }));
+  if (table.error) throw new CoreError(table.error);
+  await table.updateComplete;
+}
+
 async function showResponse(
   stage: Element,
   text: string,
@@ -85,7 +94,7 @@ export async function show(
     if (responses?.length === 0) throw fault('embed.no_source');
     await startCore();
     remark(stage, remarks, voice);
-    if (!responses) await showFigure(stage, settings, voice);
+    if (!responses) await (settings.view === 'table' ? showTable : showFigure)(stage, settings, voice);
     for (const text of responses ?? []) await showResponse(stage, text, settings, voice);
     return undefined;
   } catch (cause) {

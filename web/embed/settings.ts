@@ -8,6 +8,7 @@ export const attributeNames = [
   'burst',
   'compare',
   'view',
+  'plan',
   'url',
   'now',
   'controls',

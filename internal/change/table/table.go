@@ -50,6 +50,8 @@ type Cell struct {
 type Exception struct {
 	Outcome
 	When message.Message `json:"when"`
+	// Sentence joins the two: "But from 10.0.0.0/8: not limited".
+	Sentence message.Message `json:"sentence"`
 }
 
 // Kind is what sort of thing a request meets.
@@ -173,7 +175,9 @@ func (b *builder) cell(at *place, plan string) Cell {
 		others[id] = append(others[id], other)
 	}
 	for _, id := range order {
-		cell.Exceptions = append(cell.Exceptions, Exception{b.outcome(others[id][0]), b.words.differences(all[0], others[id])})
+		outcome, when := b.outcome(others[id][0]), b.words.differences(all[0], others[id])
+		sentence := message.New("table.exception", "when", when, "says", joined("table.and", outcome.Says))
+		cell.Exceptions = append(cell.Exceptions, Exception{outcome, when, sentence})
 	}
 	return cell
 }

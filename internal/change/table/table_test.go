@@ -2,21 +2,27 @@ package table_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
 	"ratescope/internal/change/table"
 	"ratescope/internal/model/policy"
 	"ratescope/internal/model/scenario"
+	"ratescope/internal/sim"
 )
 
-func tableOf(t *testing.T, server string) *table.Table {
+func scenarioOf(t *testing.T, server string) scenario.Scenario {
 	t.Helper()
 	s, warnings, err := scenario.Parse([]byte("version: 1\nservers:\n  - " + strings.TrimSpace(server)))
 	if err != nil || warnings != nil {
 		t.Fatal(err, warnings)
 	}
-	return table.Of(policy.New(&s.Resolved().Servers[0]))
+	return s
+}
+
+func tableOf(t *testing.T, server string) *table.Table {
+	return table.Of(policy.New(&scenarioOf(t, server).Resolved().Servers[0]))
 }
 
 // summary has a line for each row: its routes, then its cells.
@@ -86,6 +92,63 @@ func TestTextFitsItsWidth(t *testing.T) {
 	for line := range strings.Lines(tableOf(t, threePlans).Text(80)) {
 		if len([]rune(line)) > 81 {
 			t.Errorf("too wide: %s", line)
+		}
+	}
+}
+
+func TestARequestIsReadAsCurlOrAURL(t *testing.T) {
+	for text, want := range map[string]string{
+		"/a?b=1#top":                    "GET  /a?b=1 []",
+		"post https://u:p@api.test:1/a": "POST api.test:1 /a []",
+		"PUT /a HTTP/1.1\r\nHost: api.test\r\nX-Key: 1\r\n\r\nbody: no":        "PUT api.test /a [[X-Key 1]]",
+		"$ curl -sSXPATCH api.test/a \\\n  -H 'X-Key: a b' -o out.json | jq .": "PATCH api.test /a [[X-Key a b]]",
+		`curl "https://api.test" --json '{"a": 1}' -b sid=1`:                   "POST api.test / [[Cookie sid=1]]",
+		`curl -G api.test/s -d key=1 -u a:b`:                                   "GET api.test /s?key=1 [[Authorization Basic YTpi]]",
+		"curl ^\"https://api.test/a^\" ^\n  -H ^\"X-Key: 1^\"":                 "GET api.test /a [[X-Key 1]]",
+	} {
+		r, err := table.ReadRequest(text)
+		if got := fmt.Sprint(r.Method, " ", r.Host, " ", r.Target(), " ", r.Headers); err != nil || got != want {
+			t.Errorf("%s: %s, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"", "curl -v", "curl 'api.test", "what is limited here"} {
+		if _, err := table.ReadRequest(text); err == nil {
+			t.Errorf("%q is taken for a request", text)
+		}
+	}
+}
+
+func TestAnExplanationSaysWhyEachLimitIsMetOrNot(t *testing.T) {
+	request, _ := table.ReadRequest("curl -d a=1 api.test//Login -H 'X-API-Key: pro_hunter2' -H 'X-Forwarded-For: 8.8.8.8'")
+	request.Peer = "10.0.0.1"
+	e := table.Explain(policy.New(&scenarioOf(t, threePlans).Resolved().Servers[0]), request)
+	got := e.Headline.Text
+	for _, says := range e.Caller {
+		got += "\n" + says.Text
+	}
+	for _, reason := range e.Limits {
+		got += fmt.Sprint("\n", reason.Met, ": ", reason.Why.Text)
+	}
+	const want = `This request meets 2 limits.
+It is on the plan pro, because the key matches pro_*.
+A trusted proxy names its caller as 8.8.8.8.
+true: the path does not match /readyz and the plan is pro
+true: the path matches /login and the method is POST
+false: the plan is not anonymous`
+	if got != want {
+		t.Error(got)
+	}
+}
+
+func TestEveryCellsFigureHasRefusals(t *testing.T) {
+	for _, row := range tableOf(t, threePlans).Rows {
+		for _, cell := range row.Cells {
+			for place, chosen := range cell.Limits {
+				report, err := sim.Simulate(cell.Scenario(scenarioOf(t, threePlans).Servers[0], chosen), false)
+				if err != nil || report.Runs[0].Summary.Refused == 0 || len(cell.Limits) == 1 && report.Runs[0].Limits[place].Refused == 0 {
+					t.Errorf("%s, limit %d: %v, %+v", row.Routes[0].Title.Text, chosen, err, report.Runs[0].Limits)
+				}
+			}
 		}
 	}
 }

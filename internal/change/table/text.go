@@ -14,7 +14,7 @@ func (cell *Cell) Lines() (lines []string) {
 		lines = append(lines, says.Text)
 	}
 	for _, exception := range cell.Exceptions {
-		lines = append(lines, message.New("table.exception", "when", exception.When, "says", joined("table.and", exception.Says)).Text)
+		lines = append(lines, exception.Sentence.Text)
 	}
 	return lines
 }

@@ -2,7 +2,6 @@ package match
 
 import (
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +13,7 @@ type comparison struct {
 	is                 map[string]bool
 	prefixes, suffixes affixes
 	contains           []string
-	patterns           []*regexp.Regexp
+	patterns           []*pattern
 	ranges             ranges
 	// routes and wildcards come from the short forms: routes, and keys such as pro_*.
 	routes    []Route
@@ -57,7 +56,7 @@ func (c *comparison) passesWhole(text string) bool {
 		return true
 	}
 	return slices.ContainsFunc(c.contains, func(piece string) bool { return strings.Contains(text, piece) }) ||
-		slices.ContainsFunc(c.patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(text) }) ||
+		slices.ContainsFunc(c.patterns, func(p *pattern) bool { return p.MatchString(text) }) ||
 		text != "" && slices.ContainsFunc(c.wildcards, func(pattern string) bool { return matchWildcards(text, pattern) })
 }
 

@@ -1,3 +1,5 @@
+//go:build !small
+
 package match
 
 import (
@@ -7,16 +9,20 @@ import (
 	"unicode"
 )
 
+type pattern = regexp.Regexp
+
+func compilePattern(written string) (*pattern, error) { return regexp.Compile(written) }
+
 // maxMatchingTexts bounds the texts that one pattern gives.
 const maxMatchingTexts = 24
 
 // matchingTexts makes short texts that a pattern matches, one for each of its alternatives.
 // Where wanted is not empty, it stands for the capture with that number.
-func matchingTexts(pattern *regexp.Regexp, group int, wanted string) []string {
+func matchingTexts(compiled *pattern, group int, wanted string) []string {
 	if group == 0 && wanted != "" {
 		return []string{wanted}
 	}
-	tree, _ := syntax.Parse(pattern.String(), syntax.Perl)
+	tree, _ := syntax.Parse(compiled.String(), syntax.Perl)
 	return textsOf(tree, group, wanted)
 }
 

@@ -230,6 +230,9 @@ func (p *Program) plan() *Expression {
 		if slices.ContainsFunc(p.plans[:i], func(earlier Plan) bool { return strings.EqualFold(earlier.Name, plan.Name) }) {
 			p.fail("match.plan_twice", field+".name", "name", plan.Name)
 		}
+		if plan.Name == "" {
+			p.fail("match.no_name", field+".name")
+		}
 		if i > 0 && p.plans[i-1].When == nil {
 			p.warn("match.plan_hidden", field, "name", plan.Name, "earlier", p.plans[i-1].Name)
 		}

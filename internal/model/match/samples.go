@@ -1,33 +1,11 @@
+//go:build !small
+
 package match
 
 import (
 	"net/netip"
 	"slices"
 	"strings"
-)
-
-// Fact says how a request stands to a policy in one of its parts: which test its text was made for.
-type Fact struct {
-	Part Part `json:"part"`
-	// Value is the reference that was tested. It may be worked out from the part, as key and address are.
-	Value string   `json:"value,omitempty"`
-	Kind  FactKind `json:"kind"`
-	// Texts are alternatives, as the test lists them. They may be keys.
-	Texts []string `json:"texts,omitempty"`
-}
-
-// FactKind is a field of a Test, or one of the constants.
-type FactKind string
-
-// The kinds that are no field of a Test.
-const (
-	// OnRoute is for a route that takes in what is below it. An exact one is "is".
-	OnRoute FactKind = "route"
-	// Other and Absent are for text that no test singles out, and for none at all.
-	Other  FactKind = "other"
-	Absent FactKind = "absent"
-	// Incidental is for text that stands for itself: another spelling, or one that passes two tests at once.
-	Incidental FactKind = "incidental"
 )
 
 // sample is a text to try, and the entry of a test that it was made from.
@@ -40,12 +18,6 @@ type sample struct {
 	// isEdge is for one that lies just inside or just outside of the entry.
 	isEdge bool
 }
-
-// Addresses from the ranges that are kept for documentation, which few policies single out.
-const (
-	usualAddress = "203.0.113.9"
-	otherAddress = "198.51.100.77"
-)
 
 // samples has texts that pass each entry of a comparison and, with edges, texts that nearly do or only just.
 func (c *comparison) samples(edges bool) (all []sample) {
@@ -163,7 +135,7 @@ func usualTexts(part Part, needed bool, spell func(string) string) []string {
 	case part == PathPart:
 		return []string{"/other", "/", "/0/z.z"}
 	case part == PeerPart:
-		return []string{usualAddress, "192.0.2.9", "2001:db8:ffff::9"}
+		return []string{UsualAddress, "192.0.2.9", "2001:db8:ffff::9"}
 	}
 	texts := []string{spell("example-key"), spell("z9")}
 	if strings.Contains(string(part), "forwarded") || strings.HasSuffix(string(part), "-ip") {

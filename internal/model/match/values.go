@@ -3,7 +3,6 @@ package match
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -143,12 +142,12 @@ const maxJoined = 1 << 16
 
 func cutToLongest(text string) string { return text[:min(len(text), maxJoined)] }
 
-func (p *Program) pattern(written string, ignoreCase bool, field string) *regexp.Regexp {
+func (p *Program) pattern(written string, ignoreCase bool, field string) *pattern {
 	flags := ""
 	if ignoreCase {
 		flags = "(?i)"
 	}
-	pattern, err := regexp.Compile(flags + written)
+	pattern, err := compilePattern(flags + written)
 	if err != nil {
 		p.fail("match.bad_pattern", field, "detail", strings.TrimPrefix(err.Error(), "error parsing regexp: "))
 	}

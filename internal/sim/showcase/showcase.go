@@ -40,13 +40,17 @@ func FillFor(s *scenario.Scenario, request match.Request, chosen ...int) {
 		class, _ := p.Classify(&request)
 		caller = ClientLike(p, request)
 		for _, met := range class.Limits {
-			if t, reachable := planTurn(p, met.Rule, caller); reachable && class.Unknown == nil && (chosen == nil || slices.Contains(chosen, met.Rule)) {
+			t, reachable := planTurn(p, met.Rule, caller)
+			if reachable && (t.callers == 1 || t.rule.Facts.Addresses) && class.Unknown == nil && (chosen == nil || slices.Contains(chosen, met.Rule)) {
 				turns = append(turns, t)
 			}
 		}
 		return turns
 	})
-	if s.Clients == nil {
+	if s.Clients == nil && chosen != nil {
+		// Another limit always refuses first, so that is the one to show.
+		FillFor(s, request)
+	} else if s.Clients == nil {
 		caller.Name, caller.Traffic = "steady", scenario.Traffic{Pattern: "steady", RatePerS: new(20.0)}
 		s.Clients, s.Duration = []scenario.Client{caller}, scenario.Duration(5*time.Second)
 	}

@@ -9,12 +9,13 @@ import { type Outline, roomFor } from '../../../web/embed/room.ts';
 import { isOnTheWeb } from '../../../web/on-the-web.ts';
 import { encodeShare } from '../../../web/share.ts';
 import { controlStyles } from '../../../web/styles.ts';
-import type { Work } from './history.ts';
+import { sharedScenario, type Work } from './history.ts';
 import { withTrueNotes } from './notes.ts';
 
 /** The languages that are shipped, English first. cmd/sitebuilder/bundle.go defines it. */
 declare const LANGUAGE_TAGS: string;
 
+const views = { '': 'The figure', table: 'The table of plans' };
 const themes: Record<string, string> = { '': 'Follow the page', light: 'Light', dark: 'Dark' };
 const controlLabels = { play: 'Play', zoom: 'Zoom', send: 'Send a request', sliders: 'Sliders', table: 'Table' };
 const allControls = Object.keys(controlLabels);
@@ -66,6 +67,7 @@ export class EmbedCode extends LitElement {
   @state() private source?: { preset?: string; share?: string };
   @state() private site = isOnTheWeb ? new URL('.', location.href).href : '';
   @state() private siteFault?: string;
+  @state() private view = '';
   @state() private theme = '';
   @state() private language = '';
   @state() private controls = allControls;
@@ -108,7 +110,7 @@ export class EmbedCode extends LitElement {
 
   async #open(): Promise<void> {
     const { preset } = this.work;
-    this.source = preset ? { preset } : { share: await encodeShare(withTrueNotes(this.work)) };
+    this.source = preset ? { preset } : { share: await encodeShare(await sharedScenario(this.work)) };
     this.notice = undefined;
     await this.updateComplete;
     this.dialog.showModal();
@@ -127,7 +129,7 @@ export class EmbedCode extends LitElement {
     };
     const isLocal = /^https?:\/\/(localhost|127\.|\[::1\])/.test(this.site);
     return html`<fieldset class="row"><legend>Controls that readers get</legend>${Object.entries(controlLabels).map(checkbox)}</fieldset>
-      <div class="row choices">${this.#choice('Theme', 'theme', themes)} ${this.#choice('Language', 'language', languages())}</div>
+      <div class="row choices">${this.#choice('Show', 'view', views)} ${this.#choice('Theme', 'theme', themes)} ${this.#choice('Language', 'language', languages())}</div>
       <label>Where ratescope is hosted
         <input id="site" inputmode="url" spellcheck="false" placeholder="https://example.com/ratescope/" value=${this.site} aria-invalid=${!!this.siteFault}
           aria-describedby="site-fault publishing" @input=${move} /></label>
@@ -140,7 +142,7 @@ export class EmbedCode extends LitElement {
       </p>`;
   }
 
-  #choice(label: string, field: 'theme' | 'language', names: Record<string, string>): TemplateResult {
+  #choice(label: string, field: 'view' | 'theme' | 'language', names: Record<string, string>): TemplateResult {
     const choose = (event: Event): void => {
       this[field] = (event.target as HTMLSelectElement).value;
     };
@@ -157,7 +159,8 @@ export class EmbedCode extends LitElement {
     const name = String(withTrueNotes(this.work).name ?? 'Rate limit figure');
     const controls = this.controls.length === allControls.length ? undefined : this.controls.join(' ') || 'none';
     const outline = outlineOf(figure);
-    const attributes = { preset, share, controls, theme, lang, outline: share && outline.join(' ') };
+    const ofFigure = { preset, share, controls, theme, lang, outline: share && outline.join(' ') };
+    const attributes = this.view ? { preset, share, view: this.view, theme, lang } : ofFigure;
     const parameters = new URLSearchParams(
       Object.entries(attributes).filter((pair): pair is [string, string] => !!pair[1]),
     );

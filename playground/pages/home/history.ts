@@ -1,3 +1,4 @@
+import { core } from '../../../web/core/client.ts';
 import type { Imported } from '../../../web/core/generated/gateway.ts';
 import type { Scenario } from '../../../web/scenario.ts';
 import { maxLinkLength, shareFragment } from '../../../web/share.ts';
@@ -27,8 +28,15 @@ function newId(): string {
   return `ratescope-${Date.now()}-${Math.random()}`;
 }
 
+/** What a link or an embed holds: no listed key, only fingerprints that decide alike. */
+export async function sharedScenario(work: Work): Promise<Scenario> {
+  const scenario = withTrueNotes(work);
+  const hasLists = /"(exempt|when|values)":/i.test(JSON.stringify(scenario));
+  return hasLists ? core.call('scenario.hide_keys', { scenario }) : scenario;
+}
+
 export async function fragmentOf(work: Work): Promise<string> {
-  return work.preset ? `#preset=${work.preset}` : shareFragment(withTrueNotes(work));
+  return work.preset ? `#preset=${work.preset}` : sharedScenario(work).then(shareFragment, () => '#local');
 }
 
 /** Storage may be full or forbidden. What is then lost is the last moment of an edit. */

@@ -12,6 +12,7 @@ import '../../../web/gateway/import-dialog.ts';
 import '../../../web/gateway/notes.ts';
 import type { Scenario } from '../../../web/scenario.ts';
 import { controlStyles } from '../../../web/styles.ts';
+import '../../../web/table/editor.ts';
 import type { FileKind, FileReceiver } from '../../shell/handover.ts';
 import './actions.ts';
 import './embed-code.ts';
@@ -34,11 +35,19 @@ const madeUpTraffic =
 const withoutSliders: Control[] = ['lesson', 'play', 'zoom', 'send', 'table'];
 const withSliders: Control[] = [...withoutSliders, 'sliders'];
 
+/** A policy that tells callers apart is seen first as its table. A scenario that is being edited may have any shape. */
+function leadsWithTable({ scenario, imported }: Work): boolean {
+  const telling = scenario.clients?.length ? /"(plans|when|unknown)":/ : /"(plans|when|unknown|routes|except_routes)":/;
+  return !!imported || telling.test(JSON.stringify(scenario.servers ?? []));
+}
+
 @customElement('rs-home-page')
 export class HomePage extends LitElement implements FileReceiver {
   @state() private work?: Work;
   @state() private editor: Editor = 'Sliders';
   @state() private notice?: Notice;
+  /** Set once the table is asked for, or has led the page, so that it stays through any edit. */
+  @state() private showsTable = false;
   @query('rs-player') private player?: Player;
   @query('rs-grid') private grid!: GridView;
   @query('rs-import-dialog') private importer!: ImportDialog;
@@ -81,7 +90,7 @@ export class HomePage extends LitElement implements FileReceiver {
     const { player } = this;
     const figure = player?.error ? undefined : player?.figure;
     return html`<div class="title row">
-        <h1 dir="auto">${withTrueNotes(work).name ?? 'Your scenario'}</h1>
+        <h1 dir="auto" tabindex="-1">${withTrueNotes(work).name ?? 'Your scenario'}</h1>
         <div class="tools row">
           ${this.#presetPicker(work)}
           <rs-actions .work=${work} .figure=${figure} .error=${player?.error} @notice=${this.#onNotice}
@@ -91,7 +100,9 @@ export class HomePage extends LitElement implements FileReceiver {
         </div>
       </div>
       ${noticeOf(this.notice)}
+      ${this.showsTable ? this.#table(work) : nothing}
       ${work.imported ? html`<rs-gateway-notes .imported=${work.imported} .edited=${!isAsImported(work)}></rs-gateway-notes>` : nothing}
+      ${this.showsTable ? html`<h2>${work.scenario.clients?.length ? 'The scenario’s clients' : 'Each limit in turn'}</h2>` : nothing}
       <rs-player
         wide
         autoplay
@@ -111,6 +122,18 @@ export class HomePage extends LitElement implements FileReceiver {
         <rs-grid .scenario=${work.scenario} @open=${this.#openCell}></rs-grid>
       </rs-player>
       <rs-export-dialog .scenario=${work.scenario}></rs-export-dialog>`;
+  }
+
+  #table(work: Work): TemplateResult {
+    return html`<rs-policy-table .scenario=${work.scenario}
+      @edit=${({ detail }: CustomEvent<Scenario>) => this.#edit(detail, this.work?.draft)}></rs-policy-table>`;
+  }
+
+  async #openTable(): Promise<void> {
+    this.showsTable = true;
+    scrollTo({ top: 0 });
+    await this.updateComplete;
+    this.renderRoot.querySelector<HTMLElement>('h1')?.focus();
   }
 
   #presetPicker({ preset, scenario }: Work): TemplateResult {
@@ -165,6 +188,7 @@ export class HomePage extends LitElement implements FileReceiver {
     return html`<div slot="after-sliders" class="next">
       <ul class="notes muted" ?hidden=${!notes.length}>${notes.map((note) => html`<li dir="auto">${note}</li>`)}</ul>
       <button @click=${() => this.grid.runInView()}>Compare every strategy on this traffic</button>
+      <button ?hidden=${this.showsTable} @click=${this.#openTable}>Add plans and routes…</button>
       <button @click=${() => this.exporter.open()}>Export this limit…</button>
       <button @click=${() => this.exporter.open('markdown')}>Write a docs page…</button>
       ${hasBatch ? html`<a class="button" href="plan/index.html">Plan a batch of your own</a>` : nothing}
@@ -199,7 +223,7 @@ export class HomePage extends LitElement implements FileReceiver {
   #show(work: Work): void {
     this.#startedOnFirstScreen ??= work.scenario === builtIn.first;
     this.#showings++;
-    [this.work, this.notice] = [work, undefined];
+    [this.work, this.notice, this.showsTable] = [work, undefined, leadsWithTable(work)];
     if (work.draft !== undefined) this.#use('JSON');
     this.player?.rewind();
   }
@@ -215,6 +239,7 @@ export class HomePage extends LitElement implements FileReceiver {
     const lastGood = player?.drawn ?? work?.lastGood ?? work?.scenario;
     const outdated = work && outdatedBy(scenario, work);
     [this.work, this.notice] = [{ scenario, draft, preset, lastGood, imported: work?.imported, outdated }, undefined];
+    this.showsTable ||= leadsWithTable(this.work);
     this.#history.edit(this.work);
   }
 

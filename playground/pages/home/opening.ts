@@ -51,7 +51,8 @@ export async function openFragment(hash: string): Promise<Opening> {
   if (hash === '') return { work: { scenario: builtIn.first } };
   const preset = /^#preset=(.*)/.exec(hash)?.[1];
   try {
-    if (hash === '#local') throw new Error('That scenario was too long for a link. Ask for it as a file.');
+    if (hash === '#local')
+      throw new Error('That scenario was too long for a link, or did not run. Ask for it as a file.');
     if (preset === undefined) return await openText(await decodeShare(hash), 'The link');
     return { work: presetWork(preset) ?? { scenario: (await core.call('scenario.read', { preset })).scenario } };
   } catch (cause) {

@@ -16,6 +16,7 @@ import type * as response from './response.ts';
 import type * as scenario from './scenario.ts';
 import type * as sim from './sim.ts';
 import type * as small from './small.ts';
+import type * as table from './table.ts';
 import type * as traffic from './traffic.ts';
 import type * as tune from './tune.ts';
 import type * as wasmapi from './wasmapi.ts';
@@ -52,12 +53,16 @@ export interface Calls {
   'plan.columns': { input: wasmapi.TableInput; output: plan.Columns };
   'plan.make': { input: Partial<plan.Request>; output: plan.Plan };
   'policy.open': { input: wasmapi.ImportInput; output: open.Opened };
+  'scenario.hide_keys': { input: small.ScenarioSource; output: scenario.Scenario };
   'scenario.knobs': { input: small.ScenarioSource; output: edit.Knob[] };
   'scenario.plain': { input: small.PlainInput; output: small.Reading };
   'scenario.read': { input: small.ScenarioSource; output: small.Reading };
   'scenario.send': { input: small.SendInput; output: scenario.Scenario };
   'scenario.unsend': { input: small.ScenarioSource; output: scenario.Scenario };
-  'simulate': { input: small.SimulateInput; output: sim.Report };
+  'simulate': { input: wasmapi.SimulateInput; output: sim.Report };
+  'table.cell': { input: wasmapi.CellInput; output: scenario.Scenario };
+  'table.make': { input: wasmapi.PolicyInput; output: wasmapi.PolicyTable };
+  'table.request': { input: wasmapi.TableRequestInput; output: table.Explanation };
   'task.cancel': { input: call.TaskInput; output: { [key: string]: never } };
   'task.step': { input: call.TaskInput; output: call.TaskReply };
   'traffic.add': { input: Uint8Array; output: wasmapi.Added };
@@ -115,7 +120,6 @@ export const smallCalls: ReadonlySet<string> = new Set([
   'scenario.read',
   'scenario.send',
   'scenario.unsend',
-  'simulate',
   'task.cancel',
   'task.step',
   'zones.supply',

@@ -41,8 +41,3 @@ export type ScenarioSource = {
 export type SendInput = ScenarioSource & {
   at_ms: number;
 };
-
-export type SimulateInput = ScenarioSource & {
-  /** `attempts` lists every request with its response. */
-  attempts?: boolean;
-};

@@ -16,6 +16,17 @@ export type Column = {
 /** Exception holds for the requests that When describes, such as those from an exempt address. */
 export type Exception = Outcome & {
   when: message.Message;
+  /** `sentence` joins the two: "But from 10.0.0.0/8: not limited". */
+  sentence: message.Message;
+};
+
+/** Explanation says which limits one request meets, and why. It repeats no key. */
+export type Explanation = {
+  headline: message.Message;
+  /** `caller` says which plan and which address count. */
+  caller: message.Message[];
+  /** `limits` has those that it meets first. */
+  limits: Reason[];
 };
 
 /** Kind is what sort of thing a request meets. */
@@ -27,6 +38,13 @@ export type Outcome = {
   /** `limits` are places in the server's limits. `says` has a phrase for each, and then any remark. */
   limits: number[];
   says: message.Message[];
+};
+
+/** Reason is why a request meets a limit, or does not. */
+export type Reason = {
+  title: message.Message;
+  met: boolean;
+  why: message.Message;
 };
 
 /** Route is where some requests go. A fact is nil where that part makes no difference. */

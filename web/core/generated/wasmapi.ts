@@ -12,6 +12,7 @@ import type * as pacer from './pacer.ts';
 import type * as response from './response.ts';
 import type * as scenario from './scenario.ts';
 import type * as small from './small.ts';
+import type * as table from './table.ts';
 import type * as traffic from './traffic.ts';
 import type * as tune from './tune.ts';
 
@@ -37,8 +38,23 @@ export type AddedLines = traffic.Counts & {
   is_telemetry: boolean;
 };
 
+/** AlgorithmChoice says which of a limit's numbers an algorithm takes. */
+export type AlgorithmChoice = {
+  name: string;
+  title: message.Message;
+  has_period: boolean;
+  has_burst: boolean;
+};
+
 export type ArchiveInput = {
   names: string[];
+};
+
+export type CellInput = PolicyInput & {
+  row: number;
+  column: number;
+  /** `limit` is a place in the server's limits. */
+  limit: number;
 };
 
 export type DetailInput = LogInput & {
@@ -259,6 +275,18 @@ export type PageRequest = {
   refuse?: mock.Refusal;
 };
 
+export type PolicyInput = small.ScenarioSource & {
+  /** `server` is a place in the scenario's servers. */
+  server?: number;
+};
+
+/** PolicyTable is a server's table, with what an editor of it needs. */
+export type PolicyTable = {
+  table: table.Table;
+  warnings: message.Message[];
+  algorithms: AlgorithmChoice[];
+};
+
 export type PosterFileInput = small.ScenarioSource & {
   view?: Partial<figure.View>;
   lang?: string;
@@ -284,8 +312,19 @@ export type RowsInput = LogInput & {
   ids: number[];
 };
 
+export type SimulateInput = small.ScenarioSource & {
+  /** `attempts` lists every request with its response. */
+  attempts?: boolean;
+};
+
 export type TableInput = {
   csv: string;
+};
+
+export type TableRequestInput = PolicyInput & {
+  /** `request` is a curl command or a URL, and `from` the address that sends it. */
+  request: string;
+  from?: string;
 };
 
 export type TuneScenarioInput = AccessLogInput & {

@@ -1,28 +1,11 @@
+//go:build !small
+
 package match
 
 import (
 	"maps"
 	"slices"
 )
-
-// Goal is something about which requests differ: whether a check holds and, where it does, some values.
-type Goal struct {
-	Program *Program
-	Check   *Check
-	// Counters are values that name a counter, so that examples have them both present and absent.
-	Counters []*Expression
-	// Also is a value whose every outcome is wanted, such as the plan.
-	Also *Expression
-}
-
-// Example is a request that stands for all that the goals treat alike.
-type Example struct {
-	Request Request
-	// Facts has one for each part that mattered, in the order host, path, method, and then the others.
-	Facts []Fact
-	// IsEdge marks a near miss: it is treated as another example is, but lies just beside a condition.
-	IsEdge bool
-}
 
 // Bounds on the search for examples. Past them, each goal gets examples of its own.
 const (
@@ -46,7 +29,7 @@ func Examples(goals []Goal, edges bool) (examples []Example, complete bool) {
 			x.evaluations[goal.Program] = goal.Program.NewEvaluation()
 		}
 	}
-	start := Example{Request: Request{Method: "GET", Host: "api.example.com", Path: "/", Peer: usualAddress}}
+	start := Example{Request: usualRequest}
 	x.thinLongLists(goals, start.Request)
 	if x.explore(goals, start); x.room > 0 && x.trials < maxTrials {
 		return x.examples, x.complete

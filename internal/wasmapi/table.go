@@ -1,0 +1,97 @@
+package wasmapi
+
+import (
+	"cmp"
+	"strings"
+
+	"ratescope/internal/change/table"
+	"ratescope/internal/message"
+	"ratescope/internal/model/match"
+	"ratescope/internal/model/policy"
+	"ratescope/internal/model/scenario"
+	"ratescope/internal/wasmapi/call"
+	"ratescope/internal/wasmapi/small"
+)
+
+type policyInput struct {
+	small.ScenarioSource
+	// Server is a place in the scenario's servers.
+	Server int `json:"server,omitempty"`
+}
+
+// policyTable is a server's table, with what an editor of it needs.
+type policyTable struct {
+	Table      table.Table       `json:"table"`
+	Warnings   []message.Message `json:"warnings"`
+	Algorithms []algorithmChoice `json:"algorithms"`
+}
+
+// algorithmChoice says which of a limit's numbers an algorithm takes.
+type algorithmChoice struct {
+	Name      string          `json:"name"`
+	Title     message.Message `json:"title"`
+	HasPeriod bool            `json:"has_period"`
+	HasBurst  bool            `json:"has_burst"`
+}
+
+type cellInput struct {
+	policyInput
+	Row    int `json:"row"`
+	Column int `json:"column"`
+	// Limit is a place in the server's limits.
+	Limit int `json:"limit"`
+}
+
+type tableRequestInput struct {
+	policyInput
+	// Request is a curl command or a URL, and From the address that sends it.
+	Request string `json:"request"`
+	From    string `json:"from,omitempty"`
+}
+
+func init() {
+	call.Register("table.make", makeTable)
+	call.Register("table.cell", small.OnScenario(cellScenario))
+	call.Register("table.request", small.OnScenario(explainRequest))
+}
+
+// place is the chosen server's, or the last one's where an edit has removed that.
+func (in policyInput) place(s scenario.Scenario) int { return min(max(in.Server, 0), len(s.Servers)-1) }
+
+func (in policyInput) policy(s scenario.Scenario) *policy.Policy {
+	return policy.New(&s.Resolved().Servers[in.place(s)])
+}
+
+func makeTable(in policyInput) (out policyTable, err error) {
+	s, warnings, err := in.Parse()
+	if err != nil {
+		return out, err
+	}
+	out = policyTable{Table: *table.Of(in.policy(s)), Warnings: append([]message.Message{}, warnings...)}
+	for _, facts := range scenario.Algorithms() {
+		name := string(facts.Name)
+		out.Algorithms = append(out.Algorithms, algorithmChoice{name, message.New("algorithm." + name), facts.Timed(), facts.Bucket})
+	}
+	return out, nil
+}
+
+func cellScenario(s scenario.Scenario, in cellInput) (scenario.Scenario, error) {
+	made := table.Of(in.policy(s))
+	if in.Row < 0 || in.Row >= len(made.Rows) || in.Column < 0 || in.Column >= len(made.Columns) {
+		return s, message.New("table.no_such_cell")
+	}
+	return made.Rows[in.Row].Cells[in.Column].Scenario(s.Servers[in.place(s)], in.Limit), nil
+}
+
+func explainRequest(s scenario.Scenario, in tableRequestInput) (table.Explanation, error) {
+	request, err := table.ReadRequest(in.Request)
+	peer, valid := match.ParseAddress(cmp.Or(strings.TrimSpace(in.From), match.UsualAddress))
+	if err == nil && !valid {
+		err = message.New("table.bad_address")
+	}
+	if err != nil {
+		return table.Explanation{}, err
+	}
+	request.Peer = peer.String()
+	return table.Explain(in.policy(s), request), nil
+}

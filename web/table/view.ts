@@ -1,0 +1,186 @@
+import { html, LitElement, nothing, type PropertyValues, type TemplateResult, unsafeCSS } from 'lit';
+import { customElement, property, state } from 'lit/decorators.js';
+import tableTemplates from '../../internal/message/catalogue/full/table.json';
+import { core } from '../core/client.ts';
+import type { Cell, Row } from '../core/generated/table.ts';
+import type { PolicyTable } from '../core/generated/wasmapi.ts';
+import { addTemplates, english, type Message, type Voice } from '../core/messages.ts';
+import { messageOf } from '../core/runner.ts';
+import '../figure/player.ts';
+import type { Scenario } from '../scenario.ts';
+import { controlStyles } from '../styles.ts';
+import tableCss from './table.css';
+
+addTemplates(tableTemplates);
+
+type Part = TemplateResult | typeof nothing;
+
+/** A cell, by names that outlast an edit, and which of its limits is shown. */
+interface Choice {
+  route: string;
+  plan: string;
+  limit?: number;
+}
+
+/** The chosen cell, as it stands in the table now. */
+export interface Chosen {
+  row: Row;
+  cell: Cell;
+  plan: string;
+  /** A place in the server's limits. */
+  limit?: number;
+}
+
+const mostRoutesShown = 6;
+
+/**
+ * A policy's table: plans across, routes down. Choosing a cell shows that caller's figure.
+ * It reports `change` whenever its table, its error or its chosen cell has changed.
+ */
+@customElement('rs-table-view')
+export class TableView extends LitElement {
+  @property({ attribute: false }) scenario?: Scenario;
+  @property({ type: Number }) server = 0;
+  @property({ attribute: false }) voice: Voice = english;
+  /** For an API's customers: it offers a choice of plan, and does not say who is exempt. */
+  @property({ type: Boolean }) published = false;
+  /** The one plan that is shown, if any. */
+  @property() plan = '';
+  /** The last table that could be made. */
+  @state() made?: PolicyTable;
+  @state() error?: Message;
+  @state() private choice?: Choice;
+  @state() private figure?: Scenario;
+  /** Counts requests to the core, so that a slow answer cannot replace a later one. */
+  #asked = 0;
+
+  static override styles = [controlStyles, unsafeCSS(tableCss)];
+
+  get chosen(): Chosen | undefined {
+    const { choice, made } = this;
+    const row = made?.table.rows.find(({ routes }) => routes.some(({ title }) => title.message === choice?.route));
+    const cell = row?.cells[made?.table.columns.findIndex(({ plan }) => plan === choice?.plan) ?? -1];
+    if (!row || !cell || !choice) return undefined;
+    const limit = cell.limits.find((place) => place === choice.limit) ?? cell.limits[0];
+    return { row, cell, plan: choice.plan, limit };
+  }
+
+  override willUpdate(changed: PropertyValues<this>): void {
+    if (changed.has('scenario') || changed.has('server')) void this.#refresh(true);
+  }
+
+  override render(): Part {
+    const { voice } = this;
+    if (!this.made) return this.error ? nothing : html`<progress aria-label=${voice.label('table.plan')}></progress>`;
+    const { columns, rows, complete } = this.made.table;
+    const only = columns.findIndex(({ plan }) => plan && plan.toLowerCase() === this.plan.toLowerCase());
+    const shown = [...columns.keys()].filter((column) => only < 0 || column === only);
+    return html`${this.published && columns.length > 1 ? this.#planPicker(only) : nothing}
+      <div class="scrolls"><table>
+        <thead><tr>
+          <th scope="col">${voice.label('table.route')}</th>
+          ${columns.map(({ title }, column) => (shown.includes(column) ? html`<th scope="col">${voice.say(title)}</th>` : nothing))}
+        </tr></thead>
+        <tbody>${rows.map((row) => html`<tr>${this.#routes(row)}${shown.map((column) => this.#cell(row, column))}</tr>`)}</tbody>
+      </table></div>
+      ${complete ? nothing : html`<p class="hint">${voice.label('table.incomplete')}</p>`}
+      ${this.#panel()}`;
+  }
+
+  #planPicker(only: number): TemplateResult {
+    const choose = (event: Event): void => {
+      this.plan = (event.target as HTMLSelectElement).value;
+      if (this.choice && this.plan) this.#choose({ ...this.choice, plan: this.plan });
+    };
+    const options = this.made?.table.columns.map(({ plan, title }, column) =>
+      plan ? html`<option value=${plan} ?selected=${column === only}>${this.voice.say(title)}</option>` : nothing,
+    );
+    return html`<label class="row">${this.voice.label('table.plan')}
+      <select @change=${choose}><option value="">${this.voice.label('table.all_plans')}</option>${options}</select>
+    </label>`;
+  }
+
+  /** The last route is often "everything else", so a long list loses its middle. */
+  #routes({ routes }: Row): TemplateResult {
+    const titles = routes.map(({ title }) => this.voice.say(title));
+    const list = (some: string[]): TemplateResult[] => some.map((title) => html`<span>${title}</span>`);
+    if (titles.length <= mostRoutesShown) return html`<th scope="row">${list(titles)}</th>`;
+    const folded = titles.slice(mostRoutesShown - 2, -1);
+    return html`<th scope="row">${list(titles.slice(0, mostRoutesShown - 2))}
+      <details><summary>${this.voice.label('table.more_routes', { count: folded.length })}</summary>${list(folded)}</details>
+      ${list(titles.slice(-1))}
+    </th>`;
+  }
+
+  #cell(row: Row, column: number): TemplateResult {
+    const { voice } = this;
+    const [cell, columns] = [row.cells[column] as Cell, this.made?.table.columns ?? []];
+    const { plan = '', title } = columns[column] ?? {};
+    const isChosen = this.chosen?.cell === cell;
+    const exceptions = cell.exceptions?.filter(({ kind }) => !this.published || kind !== 'not_limited');
+    const choice = isChosen ? undefined : { route: row.routes[0]?.title.message ?? '', plan };
+    return html`<td><button class="cell" aria-pressed=${isChosen} @click=${() => this.#choose(choice)}>
+      ${title && columns.length > 1 ? html`<span class="plan">${voice.say(title)}</span>` : nothing}
+      ${cell.says.map((says) => html`<span class=${cell.kind}>${voice.say(says)}</span>`)}
+      ${exceptions?.map(({ sentence }) => html`<span class="exception">${voice.say(sentence)}</span>`)}
+    </button></td>`;
+  }
+
+  #panel(): TemplateResult {
+    const { chosen, choice, voice } = this;
+    if (!chosen || !choice) return html`<p class="hint">${voice.label('table.choose_cell')}</p>`;
+    const { cell, row, plan, limit } = chosen;
+    const route = row.routes.find(({ title }) => title.message === choice.route)?.title as Message;
+    const limits = cell.limits.map(
+      (
+        place,
+        i,
+      ) => html`<button aria-pressed=${place === limit} @click=${() => this.#choose({ ...choice, limit: place })}>
+        ${voice.say(cell.says[i] as Message)}</button>`,
+    );
+    const close = (): void => {
+      this.renderRoot.querySelector<HTMLElement>('.cell[aria-pressed="true"]')?.focus();
+      this.#choose(undefined);
+    };
+    return html`<section class="panel" aria-labelledby="chosen">
+      <div class="row">
+        <h2 id="chosen">${plan && html`<bdi>${plan}</bdi> · `}${voice.say(route)}</h2>
+        <button @click=${close}>${voice.label('table.close')}</button>
+      </div>
+      ${limits.length > 1 ? html`<div class="row choices">${limits}</div>` : nothing}
+      ${limit === undefined ? html`<p>${cell.says.map((says) => voice.say(says))}</p>` : nothing}
+      <slot></slot>
+      ${this.figure ? html`<rs-player .scenario=${this.figure} .controls=${['zoom']} .voice=${voice}></rs-player>` : nothing}
+    </section>`;
+  }
+
+  #choose(choice?: Choice): void {
+    this.choice = choice;
+    void this.#refresh(false);
+  }
+
+  async #refresh(withTable: boolean): Promise<void> {
+    const [{ scenario, server }, asked] = [this, ++this.#asked];
+    try {
+      const made = withTable || this.error ? await core.call('table.make', { scenario, server }) : this.made;
+      if (asked !== this.#asked) return;
+      [this.made, this.error] = [made, undefined];
+      this.dispatchEvent(new Event('change'));
+      const { row, cell, limit } = this.chosen ?? {};
+      const place = { row: made?.table.rows.indexOf(row as Row) ?? 0, column: row?.cells.indexOf(cell as Cell) ?? 0 };
+      const figure =
+        limit === undefined ? undefined : await core.call('table.cell', { scenario, server, ...place, limit });
+      if (asked === this.#asked) this.figure = figure;
+    } catch (cause) {
+      if (asked !== this.#asked) return;
+      this.error = messageOf(cause);
+      this.dispatchEvent(new Event('change'));
+    }
+  }
+}
+
+declare global {
+  interface HTMLElementTagNameMap {
+    'rs-table-view': TableView;
+  }
+}
