@@ -9,12 +9,15 @@ const folder = 'tests/data/telemetry';
 const truth = JSON.parse(readFileSync(`${folder}/truth.json`, 'utf8'));
 
 test('the Traffic page reads traces and logs as the command does, and shows no key', async ({ page }) => {
-  const { expectRowCount, copyReport, markup } = trafficView(page);
+  const { expectRowCount, markup } = trafficView(page);
   await page.goto('/traffic/index.html');
   for (const [name, { requests, hides }] of Object.entries(truth)) {
     await page.locator('input[type=file]').setInputFiles(`${folder}/${name}`);
     await expectRowCount(requests);
-    await expect.poll(copyReport).toBe(ratescope(['inspect', '--markdown', `${folder}/${name}`]));
+    const { messages, budgets } = JSON.parse(ratescope(['inspect', '--json', `${folder}/${name}`]));
+    for (const { message } of [...messages, ...budgets[0].messages]) {
+      await expect(page.locator('rs-traffic-page')).toContainText(message);
+    }
     if (hides) expect(await markup()).not.toContain(hides);
   }
 

@@ -2,6 +2,7 @@ package docspage
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,17 +24,16 @@ func withoutSecrets(s scenario.Scenario) (masked scenario.Scenario, count int, e
 	if len(tokens) == 0 {
 		return s, 0, nil
 	}
-	var pairs []string
-	for i, token := range tokens {
-		mask := redact.Mask
-		if len(tokens) > 1 {
-			// Routes that differed must still differ.
-			mask += strconv.Itoa(i + 1)
-		}
-		pairs = append(pairs, token, mask)
-	}
 	text, _ := json.Marshal(s)
-	if masked, _, err = scenario.Parse([]byte(strings.NewReplacer(pairs...).Replace(string(text)))); err != nil {
+	// An example's path may spell a route in another case.
+	text = regexp.MustCompile("(?i)"+strings.Join(tokens, "|")).ReplaceAllFunc(text, func(token []byte) []byte {
+		if len(tokens) == 1 {
+			return []byte(redact.Mask)
+		}
+		// Routes that differed must still differ.
+		return []byte(redact.Mask + strconv.Itoa(slices.Index(tokens, strings.ToLower(string(token)))+1))
+	})
+	if masked, _, err = scenario.Parse(text); err != nil {
 		return s, 0, err
 	}
 	return masked.Resolved(), len(tokens), nil

@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-// TokensIn lists the words of a configuration that look like credentials, longest first. It is for text that will be
+// TokensIn lists the words of a configuration that look like credentials, in lower case and longest first. It is for text to be
 // published, and is stricter than Path: in traffic a UUID or a short random word is an id, but one that a server's own
 // routes spell out is what keeps that route private.
 func TokensIn(text string) (tokens []string) {
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > 'z' || classOf(byte(r)) == 0 && r != '-' && r != '_' }) {
-		if isToken(word) && !slices.Contains(tokens, word) {
-			tokens = append(tokens, word)
+		if isToken(word) && !slices.Contains(tokens, strings.ToLower(word)) {
+			tokens = append(tokens, strings.ToLower(word))
 		}
 	}
 	// A path under a route adds a little to the route's token, and has to stay under it once masked.

@@ -87,7 +87,7 @@ func BenchmarkGrowth(b *testing.B) {
 }
 
 func TestAPathUnderARouteHasTheRoutesToken(t *testing.T) {
-	if got := TokensIn("/cron/x7Kp2mQ9Lw* /cron/x7Kp2mQ9Lwx"); len(got) != 1 || got[0] != "x7Kp2mQ9Lw" {
+	if got := TokensIn("/cron/x7Kp2mQ9Lw* /cron/x7kp2mq9lw1"); len(got) != 1 || got[0] != "x7kp2mq9lw" {
 		t.Errorf("got %v", got)
 	}
 }
