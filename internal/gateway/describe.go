@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"ratescope/internal/change/table"
 	"ratescope/internal/gateway/config"
@@ -16,8 +17,15 @@ func (im *Imported) describe(d *config.Deployment) {
 	p := policyOf(d.Server)
 	im.Table = table.Of(p)
 	im.Unknown = config.Collate(d.Unknown.List)
-	im.Traps = worstFirst(append(d.Traps, lint.Beyond(d.Traps, lint.Of(p, d.Places))...))
+	im.Traps = worstFirst(append(d.Traps, slices.DeleteFunc(lint.OfDeployment(p, d), im.isReadersOwn)...))
 	im.Explanation = slices.Concat([]config.Note{}, im.Assumed, explain(p, d.Places), config.Collate(d.Explanation.List))
+}
+
+// isReadersOwn reports whether the gateway has a trap of the same name. Its reader then raises that, since it sees more:
+// that a request without a key is turned away before any limit, say.
+func (im *Imported) isReadersOwn(trap config.Trap) bool {
+	name := strings.TrimPrefix(trap.Code, "lint")
+	return IsTrap(im.Gateway+name) || name == ".shared_key" && IsTrap(im.Gateway+".empty_key")
 }
 
 // Review gives a scenario that a person wrote the table and the traps that an import has.

@@ -28,6 +28,21 @@ type Deployment struct {
 	// Unknown has each line that makes some requests unknown.
 	Unknown Notes
 	Traps   []Trap
+
+	// The rest serves the traps that all gateways share, and a reader may leave it out.
+
+	// Routes are paths that the configuration names, whether or not the policy needs them.
+	Routes []RouteOf
+	// Serves reports whether a request may reach a backend, and is not answered by the gateway itself.
+	Serves func(*match.Request) bool
+	// Replicas is how many copies of the gateway run, and OnlyIPv4 says that it listens on no IPv6 address.
+	Replicas int64
+	OnlyIPv4 bool
+}
+
+// RouteOf is a path, or a pattern of paths, on one site.
+type RouteOf struct {
+	Host, Path string
 }
 
 // SiteOf is a server block, a frontend or a host's routers.
