@@ -8,9 +8,11 @@ import { type Contents, textOf } from './contents.ts';
 export type { Exported, Imported };
 
 export interface ImportOptions {
-  /** The server block, frontend or host to read, by name or number. The first with a limit, unless given. */
+  /** Narrows the policy to one host, or to a server block or frontend by name or number. */
   site?: string;
-  /** The files that nginx's `include` names, by name. */
+  /** Values for a template's placeholders, by name. */
+  set?: Record<string, string | number | boolean>;
+  /** The configuration's other files, by name: includes, lists, maps, or the rest of its folder. */
   includes?: Record<string, Contents>;
 }
 
@@ -33,7 +35,7 @@ interface WithDetails {
 }
 
 export interface GatewayApi {
-  /** Reads the limits of an nginx, HAProxy or Traefik configuration as a scenario. */
+  /** Reads the limits of a gateway's configuration as a scenario. */
   importConfig(config: Contents, options: ImportOptions & WithDetails): Promise<Imported>;
   importConfig(config: Contents, options?: ImportOptions): Promise<Scenario>;
   /** Writes a scenario's limits for a target. The scenario may be an object, text, a preset's name or a configuration. */
@@ -41,16 +43,23 @@ export interface GatewayApi {
   exportConfig(scenario: object | Contents, options: ExportOptions | string): Promise<string>;
 }
 
-/** A scenario in any form that the package takes, with the lines of a gateway's configuration that it lacks. */
+function isScenario(core: Core, text: string): Promise<boolean> {
+  return core.call('scenario.read', { text }).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** A scenario in any form that the package takes, with what is unknown or assumed about a gateway's configuration. */
 export async function sourceOf(
   core: Core,
   scenario: object | Contents,
 ): Promise<{ source: Input<'scenario.read'>; warnings?: Message[] }> {
   const text = await textOf(scenario);
-  if (typeof scenario === 'string' && /^\s*[\w-]+\s*$/.test(text)) return { source: { preset: text } };
-  // A scenario needs only the small core.
-  if (/^\s*\{/.test(text) && !/traefik|"middlewares"/.test(text)) return { source: { text } };
-  const opened = await core.call('gateway.open', { text });
+  if (typeof scenario === 'string' && /^\s*[a-z][\w-]*\s*$/i.test(text)) return { source: { preset: text } };
+  // A scenario in JSON needs only the small core.
+  if (/^\s*\{/.test(text) && (await isScenario(core, text))) return { source: { text } };
+  const opened = await core.call('policy.open', { files: [{ name: '', text }] });
   return { source: { scenario: opened.scenario }, warnings: opened.warnings };
 }
 
@@ -58,7 +67,8 @@ export function gatewayApiOver(core: Core): GatewayApi {
   async function importConfig(config: Contents, options: ImportOptions & Partial<WithDetails> = {}): Promise<unknown> {
     const named = [['', config] as const, ...Object.entries(options.includes ?? {})];
     const files = await Promise.all(named.map(async ([name, contents]) => ({ name, text: await textOf(contents) })));
-    const imported = await core.call('gateway.import', { files, site: options.site });
+    const set = Object.fromEntries(Object.entries(options.set ?? {}).map(([name, value]) => [name, String(value)]));
+    const imported = await core.call('gateway.import', { files, site: options.site, set });
     return options.details ? imported : imported.scenario;
   }
 

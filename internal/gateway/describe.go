@@ -66,7 +66,7 @@ func worstFirst(traps []config.Trap) []config.Trap {
 	for _, trap := range traps {
 		key := [3]string{trap.File, trap.Says.Text, trap.Fix.Text}
 		at, said := known[key]
-		if trap.Code = trap.Says.Code; !said {
+		if trap.Code = cmp.Or(trap.Code, trap.Says.Code); !said {
 			known[key], joined = len(joined), append(joined, trap)
 		} else if first := &joined[at]; trap.Line != first.Line && !slices.Contains(first.MoreLines, trap.Line) {
 			first.MoreLines, first.Edits = append(first.MoreLines, trap.Line), append(first.Edits, trap.Edits...)

@@ -21,6 +21,7 @@ type reading struct {
 	own      map[string]bool
 	// isExcerpt is set for lines that grep picked out of their blocks.
 	isExcerpt bool
+	replicas  int64
 	// read has the text of each file that the reader got, and spent counts their bytes over all attempts.
 	read  map[string]bool
 	spent int
@@ -45,6 +46,7 @@ func newReading(given []config.File, options ImportOptions) (*reading, error) {
 		return nil, message.New("gateway.too_large", "megabytes", config.MaxBytes/1_000_000)
 	}
 	r := &reading{chosen: c, open: opener(files, options.Include), set: options.Set, own: map[string]bool{}, read: map[string]bool{}}
+	r.replicas = replicasIn(given, c.name)
 	if r.isExcerpt = picked; picked && c.excerpt != nil {
 		for i := range c.first {
 			c.first[i].Text = c.excerpt(c.first[i].Text)
@@ -157,6 +159,7 @@ func (r *reading) deployment() (*config.Deployment, error) {
 		return nil, unmarkedError(err)
 	}
 	unmark(d)
+	d.Replicas = max(d.Replicas, r.replicas)
 	if names := r.unread(r.read); names != nil {
 		r.assume(config.Place{}, "gateway.not_included", "files", config.Listed(names))
 	}

@@ -32,7 +32,21 @@ type gatewayText struct {
 	Text string `json:"text"`
 }
 
+type fileNames struct {
+	Names []string `json:"names"`
+}
+
+func clutterAmong(in fileNames) ([]bool, error) {
+	isClutter := make([]bool, len(in.Names))
+	for i, name := range in.Names {
+		isClutter[i] = gateway.IsClutter(name)
+	}
+	return isClutter, nil
+}
+
 func init() {
+	call.Register("gateway.titles", func(call.None) (string, error) { return gateway.Titles(), nil })
+	call.Register("gateway.clutter", clutterAmong)
 	call.Register("gateway.open", openText)
 	call.Register("policy.open", func(in importInput) (open.Opened, error) { return open.Files(in.Files, in.options()) })
 	call.Register("gateway.import", func(in importInput) (*gateway.Imported, error) { return open.Review(in.Files, in.options()) })

@@ -1,5 +1,6 @@
 // Every page runs this. It sends whatever is dropped or pasted to the page that reads it.
 import { html, nothing, render } from 'lit';
+import { filesIn, withoutClutter } from '../../web/gateway/files.ts';
 import { type FileKind, handOver, isCurrent, kindOf, linkFor, pastedFile } from './handover.ts';
 
 const kindNames: Record<FileKind, string> = {
@@ -23,9 +24,33 @@ function say(text: string, offer?: () => void): void {
   document.body.append(toast);
 }
 
+/** Telling what a file is takes the full core, which the first paste or drop must wait for. */
+async function withProgress(work: () => Promise<void>): Promise<void> {
+  render(html`<progress aria-label="Reading"></progress> <span role="status">Reading it in this browser…</span>`, toast);
+  document.body.append(toast);
+  try {
+    await work();
+    toast.remove();
+  } catch (cause) {
+    say((cause as Error).message);
+  }
+}
+
 function open(files: File[], kind?: FileKind): void {
-  toast.remove();
-  handOver(files, kind).catch((cause: Error) => say(cause.message));
+  void withProgress(() => handOver(files, kind));
+}
+
+/** How many of a folder's files are looked at for a gateway's. */
+const mostTried = 300;
+
+/** A folder is a gateway's if any file in it is. Otherwise its first file says what it holds. */
+async function openFolder(folder: FileSystemDirectoryEntry): Promise<void> {
+  const files = await filesIn(folder);
+  if (!files.length) throw new Error(`${folder.name} is empty.`);
+  for (const file of (await withoutClutter(files)).slice(0, mostTried)) {
+    if ((await kindOf(file)) === 'gateway') return handOver(files, 'gateway');
+  }
+  return handOver(files);
 }
 
 /** What is pasted into a field stays there, so another page is only offered. */
@@ -55,7 +80,10 @@ function onDrag(event: DragEvent): void {
   event.preventDefault();
   event.stopPropagation();
   document.body.classList.toggle('dropping', event.type === 'dragover');
-  if (event.type === 'drop') open([...event.dataTransfer.files]);
+  if (event.type !== 'drop') return;
+  const [first, ...others] = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry());
+  if (first?.isDirectory && !others.length) void withProgress(() => openFolder(first as FileSystemDirectoryEntry));
+  else open([...event.dataTransfer.files]);
 }
 
 addEventListener('paste', onPaste, { capture: true });

@@ -4,18 +4,23 @@ import { live } from 'lit/directives/live.js';
 import { core } from '../core/client.ts';
 import type { File as NamedText } from '../core/generated/config.ts';
 import type { Imported } from '../core/generated/gateway.ts';
-import { readText } from '../read-text.ts';
+import { CoreError } from '../core/protocol.ts';
 import { controlStyles } from '../styles.ts';
+import { readPolicyFiles } from './files.ts';
 import gatewayCss from './gateway.css';
-
-/** Past the core's limit even in UTF-16, so that the core refuses an oversized file and names the limit. */
-const mostBytesRead = 4_000_004;
 
 const example = `limit_req_zone $binary_remote_addr zone=api:10m rate=5r/s;
 limit_req zone=api burst=12 delay=8;`;
 
+/** A template's placeholder. Without a value of the user's, the core takes its default, if it has one. */
+interface Field {
+  name: string;
+  value: string;
+  hint?: string;
+}
+
 /**
- * Reads a gateway's configuration, and reports `imported` (an Imported).
+ * Reads a gateway's configuration, and reports `imported` (an Imported). It opens again on a `reimport` event beside it.
  * The text may hold passwords, so it stays in this element: never in an address, the history or storage.
  */
 @customElement('rs-import-dialog')
@@ -23,28 +28,41 @@ export class ImportDialog extends LitElement {
   @state() private files: NamedText[] = [];
   @state() private error?: string;
   @state() private busy = false;
-  /** Set while the user has yet to choose among several sites. */
-  @state() private choice?: Imported;
+  @state() private gateways = 'a gateway';
+  @state() private fields: Field[] = [];
+  /** The sites that the last import had, and the one to show alone. */
+  @state() private sites: string[] = [];
+  @state() private site = '';
   @query('dialog') private dialog!: HTMLDialogElement;
-  @query('[type=file]') private picker!: HTMLInputElement;
 
   static override styles = [controlStyles, unsafeCSS(gatewayCss)];
 
+  override connectedCallback(): void {
+    super.connectedCallback();
+    this.getRootNode().addEventListener('reimport', this.#reopen);
+  }
+
+  readonly #reopen = async (): Promise<void> => {
+    await this.open();
+    this.renderRoot.querySelector<HTMLElement>('.values :is(input, select)')?.focus();
+  };
+
   /** Shows the dialog, with what was last read. */
   async open(): Promise<void> {
+    // This also starts the download of the full core, while the user looks for the file.
+    core.call('gateway.titles', {}).then(
+      (titles) => (this.gateways = titles),
+      () => undefined,
+    );
     await this.updateComplete;
     if (!this.dialog.open) this.dialog.showModal();
   }
 
-  /** Reads pasted text or files. The dialog shows only for a fault or a choice. */
+  /** Reads pasted text or files. The dialog shows only for a fault, or for values that a template needs. */
   async read(source: string | File[]): Promise<void> {
-    const named = async (file: File): Promise<NamedText> => ({
-      name: file.name,
-      text: await readText(file.slice(0, mostBytesRead)),
-    });
+    [this.fields, this.sites, this.site] = [[], [], ''];
     await this.#attempt(async () => {
-      this.files = typeof source === 'string' ? [{ name: '', text: source }] : await Promise.all(source.map(named));
-      await this.#import();
+      this.files = typeof source === 'string' ? [{ name: '', text: source }] : await readPolicyFiles(source);
     });
   }
 
@@ -52,67 +70,106 @@ export class ImportDialog extends LitElement {
     const { files, error, busy } = this;
     const type = (event: Event): void => {
       this.files = [{ name: '', text: (event.target as HTMLTextAreaElement).value }];
-      this.choice = undefined;
+      [this.sites, this.site] = [[], ''];
+      this.fields = this.fields.filter(({ name }) => this.files[0]?.text.includes(name.split('.')[0] ?? ''));
+    };
+    const submit = (event: Event): void => {
+      event.preventDefault();
+      void this.#attempt();
     };
     const hasText = files.some(({ text }) => text.trim());
-    return html`<p role="status" ?hidden=${!busy || this.dialog?.open}>Reading the configuration…</p>
+    const progress = html`<progress aria-label="Reading"></progress> Reading the configuration…`;
+    return html`<p role="status" ?hidden=${!busy || this.dialog?.open}>${progress}</p>
     <dialog aria-labelledby="title">
       <div class="row"><h2 id="title">Import a gateway’s limits</h2><button @click=${() => this.dialog.close()}>Close</button></div>
       <p class="muted">
-        Paste the configuration of nginx, HAProxy or Traefik: a whole file, the output of <code>nginx -T</code>, or just the
-        lines with the limit. It is read in this browser, and only its limits reach the scenario.
+        Paste the configuration of ${this.gateways}: a whole file, a template, what a terminal printed, or just the lines with
+        the limit. It is read in this browser, and only its limits reach the scenario.
       </p>
-      ${files.length > 1 ? html`<p>Files: ${files.map(({ name }) => name).join(', ')}</p>` : nothing}
-      <textarea autofocus rows="14" spellcheck="false" aria-label="Configuration" placeholder=${example}
-        .value=${live(files.length === 1 ? (files[0]?.text ?? '') : '')} @input=${type}></textarea>
-      ${error ? html`<p class="error" role="alert">${error}</p>` : nothing}
-      ${this.#sites()}
-      <div class="row">
-        <button class="primary" ?disabled=${!hasText} @click=${() => this.#attempt(() => this.#import())}>Import</button>
-        <button @click=${() => this.picker.click()}>Choose files…</button>
-        ${hasText ? nothing : html`<button @click=${() => this.read(example)}>Try the example</button>`}
-        <span role="status">${busy ? 'Reading…' : ''}</span>
-      </div>
-      <input type="file" multiple hidden @change=${this.#onPicked} />
+      <form @submit=${submit}>
+        ${files.length > 1 ? html`<p>${this.#fileNames()}</p>` : nothing}
+        <textarea autofocus rows=${files.length > 1 ? 3 : 12} spellcheck="false" aria-label="Configuration" placeholder=${example}
+          .value=${live(files.length === 1 ? (files[0]?.text ?? '') : '')} @input=${type}></textarea>
+        ${error ? html`<p class="error" role="alert">${error}</p>` : nothing}
+        <div class="values">${this.fields.map((field) => this.#field(field))} ${this.#siteChoice()}</div>
+        <div class="row">
+          <button class="primary" ?disabled=${!hasText}>Import</button>
+          ${this.#picker('Choose files…', false)} ${this.#picker('Choose a folder…', true)}
+          ${hasText ? nothing : html`<button type="button" @click=${() => this.read(example)}>Try the example</button>`}
+          <span role="status">${busy ? progress : nothing}</span>
+        </div>
+      </form>
     </dialog>`;
   }
 
-  #sites(): TemplateResult | typeof nothing {
-    if (!this.choice) return nothing;
-    const button = (site: string): TemplateResult =>
-      html`<button @click=${() => this.#attempt(() => this.#import(site))}>${site}</button>`;
-    return html`<div class="row choices" role="group" aria-labelledby="which">
-      <span id="which" class="answer">Several sites have limits. Show:</span> ${this.choice.sites.map(button)}
-    </div>`;
+  #fileNames(): string {
+    const names = this.files.map(({ name }) => name);
+    return `${names.length} files: ${names.slice(0, 8).join(', ')}${names.length > 8 ? ', …' : ''}`;
   }
 
-  #onPicked(): void {
-    const files = [...(this.picker.files ?? [])];
-    this.picker.value = '';
-    if (files.length) void this.read(files);
+  #field(field: Field): TemplateResult {
+    const type = (event: Event): void => {
+      field.value = (event.target as HTMLInputElement).value;
+    };
+    return html`<label>${field.name}
+      <input spellcheck="false" autocomplete="off" placeholder=${field.hint ?? ''} .value=${live(field.value)} @input=${type} />
+    </label>`;
   }
 
-  async #attempt(work: () => Promise<void>): Promise<void> {
-    [this.busy, this.error, this.choice] = [true, undefined, undefined];
+  #siteChoice(): TemplateResult | typeof nothing {
+    if (this.sites.length < 2) return nothing;
+    const choose = (event: Event): void => {
+      this.site = (event.target as HTMLSelectElement).value;
+    };
+    const option = (site: string): TemplateResult =>
+      html`<option value=${site} .selected=${site === this.site}>${site || `All ${this.sites.length} sites`}</option>`;
+    return html`<label>Site <select @change=${choose}>${['', ...this.sites].map(option)}</select></label>`;
+  }
+
+  #picker(label: string, folder: boolean): TemplateResult {
+    const pick = (event: Event): void => ((event.target as Element).nextElementSibling as HTMLElement).click();
+    const onPicked = (event: Event): void => {
+      const picker = event.target as HTMLInputElement;
+      const files = [...(picker.files ?? [])];
+      picker.value = '';
+      if (files.length) void this.read(files);
+    };
+    return html`<button type="button" @click=${pick}>${label}</button>
+      <input type="file" multiple hidden ?webkitdirectory=${folder} @change=${onPicked} />`;
+  }
+
+  async #attempt(prepare?: () => Promise<void>): Promise<void> {
+    [this.busy, this.error] = [true, undefined];
     try {
-      await work();
+      await prepare?.();
+      await this.#import();
     } catch (cause) {
       this.error = (cause as Error).message;
+      const needed = cause instanceof CoreError && cause.detail.code === 'gateway.needs_values';
+      if (needed) this.#ask(String(cause.detail.params?.names).split(', '));
       await this.open();
-      this.#selectLine(this.error);
+      const empty = [...this.renderRoot.querySelectorAll<HTMLInputElement>('.values input')].find(({ value }) => !value);
+      if (needed) empty?.focus();
+      else this.#selectLine(this.error);
     } finally {
       this.busy = false;
     }
   }
 
-  async #import(site?: string): Promise<void> {
-    const imported = await core.call('gateway.import', { files: this.files, site });
-    if (site === undefined && imported.sites.length > 1) {
-      this.choice = imported;
-      await this.open();
-      this.renderRoot.querySelector<HTMLElement>('.choices button')?.focus();
-      return;
-    }
+  /** Adds a field for each name that has none. One that must have a value may be left empty, to mean no text at all. */
+  #ask(names: string[], hints: Record<string, string> = {}): void {
+    const added = names.filter((name) => !this.fields.some((field) => field.name === name));
+    this.fields = [...this.fields, ...added.map((name) => ({ name, value: '', hint: hints[name] }))];
+  }
+
+  async #import(): Promise<void> {
+    const given = this.fields.filter(({ value, hint }) => value || hint === undefined);
+    const set = Object.fromEntries(given.map(({ name, value }) => [name, value]));
+    const imported: Imported = await core.call('gateway.import', { files: this.files, site: this.site, set });
+    const placeholders = imported.placeholders ?? [];
+    const hints = Object.fromEntries(placeholders.map((it) => [it.name, it.default ?? it.source]));
+    this.#ask(Object.keys(hints), hints);
+    this.sites = imported.sites;
     this.dialog.close();
     this.dispatchEvent(new CustomEvent('imported', { detail: imported }));
   }

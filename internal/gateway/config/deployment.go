@@ -69,7 +69,7 @@ var Severities = []Severity{Error, Warning, Hint}
 // Trap is a mistake in a configuration.
 type Trap struct {
 	Note
-	// Code is that of Says, and a reader need not set it.
+	// Code is that of Says, unless it is set.
 	Code     string          `json:"code"`
 	Severity Severity        `json:"severity"`
 	Fix      message.Message `json:"fix"`

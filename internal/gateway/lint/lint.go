@@ -139,7 +139,7 @@ func (l *linter) raise(rule int, severity config.Severity, code string, pairs ..
 	says := message.New(code, pairs...)
 	if place.Line == 0 {
 		// Without a line, only the limit's title says which is meant.
-		says.Text = l.Rules[rule].Title().Text + ": " + says.Text
+		says = message.New("lint.of_limit", "limit", l.Rules[rule].Title(), "says", says)
 	}
 	note := config.Note{Place: place, Says: says}
 	l.traps = append(l.traps, config.Trap{Note: note, Code: code, Severity: severity, Fix: message.New(code+"_fix", pairs...)})

@@ -62,7 +62,7 @@ export class Actions extends LitElement {
         <summary class="button">File ▾</summary>
         <div class="menu">
           ${item('Open a file…', () => this.picker.click())}
-          ${item('Import from nginx, HAProxy or Traefik…', () => this.dispatchEvent(new Event('import')))}
+          ${item('Import a gateway’s configuration…', () => this.dispatchEvent(new Event('import')))}
           ${figure && item('Export to a gateway, code or docs…', () => this.dispatchEvent(new Event('export')))}
           ${item('Save the scenario (JSON)', () => this.#save())}
           ${figure && item('Save the figure (SVG)', () => saveFigure(work.scenario, figure))}
