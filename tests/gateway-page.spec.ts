@@ -54,7 +54,7 @@ test('dropped files are read together, and one of several sites is chosen', asyn
 });
 
 test('a broken configuration stays in the dialog with its line selected, and can be mended', async ({ page }) => {
-  await choose(page, 'Import from nginx, HAProxy or Traefik…');
+  await choose(page, 'Import a gateway’s configuration…');
   const area = page.getByLabel('Configuration', { exact: true });
   await area.fill(`${zone}\nlimit_req zone=api brust=3;\n`);
   await button(page, 'Import').click();

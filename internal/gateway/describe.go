@@ -1,7 +1,9 @@
 package gateway
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -19,6 +21,15 @@ func (im *Imported) describe(d *config.Deployment) {
 	im.Unknown = config.Collate(d.Unknown.List)
 	im.Traps = worstFirst(append(d.Traps, slices.DeleteFunc(lint.OfDeployment(p, d), im.isReadersOwn)...))
 	im.Explanation = slices.Concat([]config.Note{}, im.Assumed, explain(p, d.Places), config.Collate(d.Explanation.List))
+	if listsKeys(d.Server) {
+		im.Explanation = append(im.Explanation, config.Note{Says: message.New("gateway.lists_keys")})
+	}
+}
+
+func listsKeys(server scenario.Server) bool {
+	plain, _ := json.Marshal(server)
+	hidden, _ := json.Marshal(server.WithKeysHidden())
+	return !bytes.Equal(plain, hidden)
 }
 
 // isReadersOwn reports whether the gateway has a trap of the same name. Its reader then raises that, since it sees more:

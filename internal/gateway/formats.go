@@ -28,14 +28,14 @@ type format struct {
 	companions []string
 	// hasVariables is set where $name is the gateway's own, so that only $NAME may be a placeholder.
 	hasVariables bool
-	// excerpt makes a configuration of lines that were picked out of their blocks, and keeps their numbers.
-	excerpt func(text string) string
+	// excerpt makes whole files of lines that grep picked out of their blocks, and says whether it made up where limits apply.
+	excerpt func(texts []string) (whole []string, isMadeUp bool)
 }
 
 // formats is the one list of gateways. The first that recognises a file reads it.
 var formats = []format{
-	{name: "nginx", title: "nginx", recognise: nginx.Recognise, deploy: probed(nginx.Read), main: "nginx.conf", hasVariables: true},
-	{name: "haproxy", title: "HAProxy", recognise: haproxy.Recognise, deploy: probed(haproxy.Read)},
+	{name: "nginx", title: "nginx", recognise: nginx.Recognise, deploy: nginx.Deploy, main: "nginx.conf", hasVariables: true, excerpt: nginx.Excerpt},
+	{name: "haproxy", title: "HAProxy", recognise: haproxy.Recognise, deploy: haproxy.Deploy},
 	{name: "traefik", title: "Traefik", recognise: traefik.Recognise, deploy: probed(traefik.Read)},
 }
 

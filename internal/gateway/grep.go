@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"ratescope/internal/gateway/config"
+	"ratescope/internal/message"
+	"ratescope/internal/model/match"
 )
 
 // grepMatch is a line that grep found: a file's name, a line's number or both, and then the line.
@@ -71,4 +73,30 @@ func grepLine(line string, known map[string][]string) (name string, number int, 
 		text = text[len(digits[0]):]
 	}
 	return name, number, text, found
+}
+
+func (r *reading) completeExcerpt() {
+	texts := make([]string, len(r.first))
+	for i, file := range r.first {
+		texts[i] = file.Text
+	}
+	texts, r.isMadeUp = r.excerpt(texts)
+	for i, text := range texts {
+		r.first[i].Text = text
+	}
+}
+
+// doubtPlaces is for an excerpt. Where its reader had to make blocks up, nobody can tell which requests reach them.
+func (r *reading) doubtPlaces(d *config.Deployment) {
+	if !r.isMadeUp {
+		r.assume(config.Place{}, "gateway.excerpt")
+		return
+	}
+	d.Server.Plans, d.Server.Unknown, d.Sites, d.Routes = nil, nil, nil, nil
+	reason := message.New("gateway.excerpt_unknown").Text
+	for i := range d.Server.Limits {
+		limit := &d.Server.Limits[i]
+		limit.When, limit.Plans, limit.Routes, limit.ExceptRoutes = &match.Condition{Unknown: reason}, nil, nil, nil
+	}
+	d.Unknown.Add(config.Place{}, "gateway.excerpt_unknown")
 }

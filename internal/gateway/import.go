@@ -85,7 +85,7 @@ func (im *Imported) takeScenario(d *config.Deployment) error {
 	d.Server.Name = im.Title
 	im.Scenario = scenario.Scenario{Version: scenario.Version, Duration: scenario.Duration(time.Minute), Servers: []scenario.Server{d.Server}}
 	site := im.Site
-	if site == "" && len(im.Sites) == 1 && im.Sites[0] != "default" {
+	if site == "" && len(im.Sites) == 1 && im.Sites[0] != "default" && im.Sites[0][0] != ':' {
 		site = im.Sites[0]
 	}
 	im.Scenario.Name = strings.TrimSpace(im.Title + " " + site)

@@ -208,6 +208,8 @@ func needsValues(needed []template.Use) error {
 		code := "gateway.needs_value"
 		if use.Source == template.Guessed && use.Question == use.Name {
 			code = "gateway.needs_truth"
+		} else if strings.HasSuffix(use.Question, template.ListMark) {
+			code = "gateway.needs_list"
 		}
 		if !slices.Contains(names, use.Name) {
 			reason := config.Note{Place: use.Place, Says: message.New(code, "name", use.Name)}.Sentence()

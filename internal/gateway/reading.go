@@ -8,7 +8,6 @@ import (
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/gateway/template"
 	"ratescope/internal/message"
-	"ratescope/internal/model/match"
 )
 
 // reading is a configuration on its way to its gateway's reader. A template goes there several times.
@@ -19,9 +18,9 @@ type reading struct {
 	// defaults are those of a .env file, and own has the variables that the configuration sets itself.
 	defaults map[string]string
 	own      map[string]bool
-	// isExcerpt is set for lines that grep picked out of their blocks.
-	isExcerpt bool
-	replicas  int64
+	// isExcerpt is set for lines that grep picked out of their blocks, and isMadeUp where blocks were invented for them.
+	isExcerpt, isMadeUp bool
+	replicas            int64
 	// read has the text of each file that the reader got, and spent counts their bytes over all attempts.
 	read  map[string]bool
 	spent int
@@ -48,9 +47,7 @@ func newReading(given []config.File, options ImportOptions) (*reading, error) {
 	r := &reading{chosen: c, open: opener(files, options.Include), set: options.Set, own: map[string]bool{}, read: map[string]bool{}}
 	r.replicas = replicasIn(given, c.name)
 	if r.isExcerpt = picked; picked && c.excerpt != nil {
-		for i := range c.first {
-			c.first[i].Text = c.excerpt(c.first[i].Text)
-		}
+		r.completeExcerpt()
 	}
 	if slices.ContainsFunc(c.first, func(file config.File) bool { return strings.Contains("\n"+file.Text, "\nservices:") }) {
 		r.defaults = environment(r.open(".env"))
@@ -171,21 +168,6 @@ func (r *reading) deployment() (*config.Deployment, error) {
 
 func (r *reading) assume(place config.Place, code string, pairs ...any) {
 	r.assumed = append(r.assumed, config.Note{Place: place, Says: message.New(code, pairs...)})
-}
-
-// doubtPlaces is for an excerpt. Where its reader had to make blocks up, nobody can tell which requests reach them.
-func (r *reading) doubtPlaces(d *config.Deployment) {
-	if r.excerpt == nil || len(d.Server.Limits) < 2 {
-		r.assume(config.Place{}, "gateway.excerpt")
-		return
-	}
-	d.Server.Plans, d.Server.Unknown, d.Sites = nil, nil, nil
-	reason := message.New("gateway.excerpt_unknown").Text
-	for i := range d.Server.Limits {
-		limit := &d.Server.Limits[i]
-		limit.When, limit.Plans, limit.Routes, limit.ExceptRoutes = &match.Condition{Unknown: reason}, nil, nil, nil
-	}
-	d.Unknown.Add(config.Place{}, "gateway.excerpt_unknown")
 }
 
 func (r *reading) noLimit() error {

@@ -24,7 +24,7 @@ func TestOpenTellsScenariosFromConfigurations(t *testing.T) {
 	if opened, err := Text(written, gateway.ImportOptions{}); err != nil || opened.Imported != nil || len(opened.Warnings) > 0 {
 		t.Errorf("a scenario: %+v, %v", opened, err)
 	}
-	if opened, err := Text(shop, gateway.ImportOptions{}); err != nil || len(opened.Warnings) != 1 {
+	if opened, err := Text(shop, gateway.ImportOptions{}); err != nil || opened.Imported == nil {
 		t.Errorf("a configuration: %+v, %v", opened.Warnings, err)
 	}
 	for text, want := range map[string]string{

@@ -24,33 +24,38 @@ function say(text: string, offer?: () => void): void {
   document.body.append(toast);
 }
 
-/** Telling what a file is takes the full core, which the first paste or drop must wait for. */
-async function withProgress(work: () => Promise<void>): Promise<void> {
-  render(html`<progress aria-label="Reading"></progress> <span role="status">Reading it in this browser…</span>`, toast);
+type Told = [files: File[], kind?: FileKind];
+
+/** Telling what files are takes the full core, which the first paste or drop must wait for. */
+async function openOnceTold(telling: Promise<Told>): Promise<void> {
+  render(
+    html`<progress aria-label="Reading"></progress> <span role="status">Reading it in this browser…</span>`,
+    toast,
+  );
   document.body.append(toast);
   try {
-    await work();
-    toast.remove();
+    await handOver(...(await telling.finally(() => toast.remove())));
   } catch (cause) {
     say((cause as Error).message);
   }
 }
 
 function open(files: File[], kind?: FileKind): void {
-  void withProgress(() => handOver(files, kind));
+  const tell = async (): Promise<Told> => [files, kind ?? (files[0] && (await kindOf(files[0])))];
+  void openOnceTold(tell());
 }
 
 /** How many of a folder's files are looked at for a gateway's. */
 const mostTried = 300;
 
 /** A folder is a gateway's if any file in it is. Otherwise its first file says what it holds. */
-async function openFolder(folder: FileSystemDirectoryEntry): Promise<void> {
+async function tellFolder(folder: FileSystemDirectoryEntry): Promise<Told> {
   const files = await filesIn(folder);
   if (!files.length) throw new Error(`${folder.name} is empty.`);
   for (const file of (await withoutClutter(files)).slice(0, mostTried)) {
-    if ((await kindOf(file)) === 'gateway') return handOver(files, 'gateway');
+    if ((await kindOf(file)) === 'gateway') return [files, 'gateway'];
   }
-  return handOver(files);
+  return [files];
 }
 
 /** What is pasted into a field stays there, so another page is only offered. */
@@ -82,7 +87,7 @@ function onDrag(event: DragEvent): void {
   document.body.classList.toggle('dropping', event.type === 'dragover');
   if (event.type !== 'drop') return;
   const [first, ...others] = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry());
-  if (first?.isDirectory && !others.length) void withProgress(() => openFolder(first as FileSystemDirectoryEntry));
+  if (first?.isDirectory && !others.length) void openOnceTold(tellFolder(first as FileSystemDirectoryEntry));
   else open([...event.dataTransfer.files]);
 }
 

@@ -148,7 +148,9 @@ export class ImportDialog extends LitElement {
       const needed = cause instanceof CoreError && cause.detail.code === 'gateway.needs_values';
       if (needed) this.#ask(String(cause.detail.params?.names).split(', '));
       await this.open();
-      const empty = [...this.renderRoot.querySelectorAll<HTMLInputElement>('.values input')].find(({ value }) => !value);
+      const empty = [...this.renderRoot.querySelectorAll<HTMLInputElement>('.values input')].find(
+        ({ value }) => !value,
+      );
       if (needed) empty?.focus();
       else this.#selectLine(this.error);
     } finally {

@@ -33,7 +33,7 @@ type Deployment struct {
 
 	// Routes are paths that the configuration names, whether or not the policy needs them.
 	Routes []RouteOf
-	// Serves reports whether a request may reach a backend, and is not answered by the gateway itself.
+	// Serves reports whether a request that no limit refuses goes on to a backend.
 	Serves func(*match.Request) bool
 	// Replicas is how many copies of the gateway run, and OnlyIPv4 says that it listens on no IPv6 address.
 	Replicas int64

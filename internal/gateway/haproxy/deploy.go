@@ -11,13 +11,9 @@ import (
 
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/gateway/draft"
-	"ratescope/internal/gateway/haproxy/probing"
 	"ratescope/internal/gateway/logic"
 	"ratescope/internal/model/match"
 )
-
-// Read gives the limits of one site at a time.
-var Read = probing.Read
 
 // Recognise looks for lines that only HAProxy has.
 func Recognise(text string) bool {
@@ -92,6 +88,7 @@ func Deploy(input config.Input) (*config.Deployment, error) {
 	if err == nil && len(d.Server.Limits)+len(d.Server.Unknown)+len(d.Traps) == 0 {
 		return nil, config.Place{}.Fault("haproxy.no_limit")
 	}
+	r.noteSurroundings()
 	return d, err
 }
 

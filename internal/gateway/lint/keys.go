@@ -120,7 +120,7 @@ func (l *linter) noteClaims(example match.Example, met []int) {
 // forgedExemption looks for a header with which anyone can pass for a caller who is not limited.
 func (l *linter) forgedExemption(rule int) {
 	for _, c := range l.claims {
-		if slices.Contains(c.lifted, rule) && l.escapes(rule, c.Request) {
+		if slices.Contains(c.lifted, rule) && l.escapes(rule, c.Request) && l.isServed(c.Request) {
 			l.raise(rule, config.Warning, "lint.forged_exemption", "header", nameOf(c.fact))
 			return
 		}

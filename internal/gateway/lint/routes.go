@@ -28,7 +28,7 @@ var spellings = []spelling{
 // otherSpellings asks for a limited route, and for a limited host, in other ways.
 func (l *linter) otherSpellings(rule int) {
 	for _, example := range l.meeting[rule] {
-		if r := example.Request; isSingledOut(example, match.PathPart) && len(r.Path) > 1 && r.Path[1] != '%' && r.Query == "" {
+		if r := l.plainest(rule, example); isSingledOut(example, match.PathPart) && len(r.Path) > 1 && r.Path[1] != '%' && r.Query == "" {
 			if severity, paths := l.escapingPaths(rule, r); paths != nil {
 				l.raise(rule, severity, "lint.other_spelling", "path", r.Path, "others", strings.Join(paths, " or "))
 				break
@@ -44,6 +44,18 @@ func (l *linter) otherSpellings(rule int) {
 			}
 		}
 	}
+}
+
+// plainest takes a prefix itself for the path, where that meets the rule too.
+func (l *linter) plainest(rule int, example match.Example) match.Request {
+	for _, fact := range example.Facts {
+		if fact.Part == match.PathPart && fact.Kind == "prefix" && strings.HasPrefix(fact.Texts[0], "/") {
+			if r := example.Request.With(fact.Part, fact.Texts[0]); l.counter(rule, r) != "" {
+				return r
+			}
+		}
+	}
+	return example.Request
 }
 
 // escapingPaths gives up to two, the worst first.

@@ -87,6 +87,7 @@ func (t *translation) deployment(all outcomes) *config.Deployment {
 		}
 	}
 	d.Server.Values, d.Explanation, d.Traps = b.values, t.explanation, t.traps
+	t.noteSurroundings(d)
 	return d
 }
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"ratescope/internal/gateway/config"
-	"ratescope/internal/gateway/nginx/old"
 )
 
 // Recognise looks for nginx's limits, or failing those for its blocks.
@@ -23,6 +22,3 @@ func Recognise(text string) bool {
 		return opens && isBlock && slices.Contains([]string{"http", "events", "server", "location", "upstream"}, name)
 	})
 }
-
-// Read serves the table of gateways, until that takes Deploy.
-var Read = old.Read

@@ -114,5 +114,3 @@ func cutOutsideBrackets(code string, mark *regexp.Regexp) (left, right string, f
 func isTrue(text string) bool {
 	return !slices.Contains([]string{"", "false", "no", "off", "0", "nil", "none", "null"}, strings.ToLower(strings.TrimSpace(text)))
 }
-
-func isTruthValue(text string) bool { return strings.EqualFold(text, "true") }

@@ -107,7 +107,7 @@ func (f *Filler) writeBlock(text *strings.Builder, arms [][]piece, depth int) {
 	taken := false
 	for _, arm := range arms {
 		tag := arm[0]
-		if taken || !f.holds(tag.expression, tag.line) {
+		if taken || !f.enters(tag) {
 			keepLines(text, arm)
 			continue
 		}
@@ -120,13 +120,23 @@ func (f *Filler) writeBlock(text *strings.Builder, arms [][]piece, depth int) {
 	}
 }
 
+// ListMark ends the question of whether a loop's list has any items.
+const ListMark = "[]"
+
+func (f *Filler) enters(tag piece) bool {
+	if tag.kind == loop {
+		return f.test(tag.expression, ListMark, tag.line, func(list string) bool { return list != "" })
+	}
+	return f.holds(tag.expression, tag.line)
+}
+
 // writeLoop repeats its body for each item of a list that commas separate, or once where the list has no value.
 func (f *Filler) writeLoop(text *strings.Builder, arm []piece, depth int) {
 	variable, name := arm[0].variable, f.nameOf(arm[0].expression)
 	defer delete(f.bound, variable)
 	defer delete(f.standsFor, variable)
 	list, isGiven := f.lookUp(name)
-	if !isGiven || isTruthValue(list) {
+	if !isGiven {
 		f.standsFor[variable] = name + ".item"
 		f.write(text, arm[1:], depth)
 		return

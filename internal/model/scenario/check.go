@@ -119,8 +119,8 @@ func (d *decoder) checkSharing(earlier []Limit, limit *Limit, path string) {
 	counting := func(written Limit) any {
 		l := withDefaults(reflect.ValueOf(written)).Interface().(Limit)
 		l.resolveScope()
-		if l.Algorithm.Facts().Windows {
-			l.Limit = 0 // A window's count means the same under any limit.
+		if l.Algorithm.Facts().Windows || l.Algorithm.Facts().Leases {
+			l.Limit = 0 // A window's count, or that of requests in flight, means the same under any limit.
 		}
 		return [...]any{l.Algorithm, l.Limit, l.Period, l.Scope, l.Anchor, l.Offset, l.Zone, l.Expiry, l.RefillStep, l.Unit, l.Central}
 	}
