@@ -27,10 +27,12 @@ export interface Calls {
   'explain': { input: Partial<diagnosis.Paste>; output: diagnosis.Diagnosis };
   'explain.response': { input: Partial<response.Response>; output: diagnosis.Diagnosis };
   'file.kind': { input: Uint8Array; output: open.Kind };
+  'gateway.clutter': { input: wasmapi.FileNames; output: boolean[] };
   'gateway.export': { input: wasmapi.ExportInput; output: export_.Exported };
   'gateway.import': { input: wasmapi.ImportInput; output: gateway.Imported };
   'gateway.open': { input: wasmapi.GatewayText; output: open.Opened };
   'gateway.targets': { input: { [key: string]: never }; output: export_.Target[] };
+  'gateway.titles': { input: { [key: string]: never }; output: string };
   'grid.best': { input: wasmapi.GridColumn; output: number[] };
   'grid.layout': { input: wasmapi.GridInput; output: compare.Grid };
   'grid.open': { input: wasmapi.GridOpenInput; output: scenario.Scenario };

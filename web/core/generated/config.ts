@@ -31,7 +31,7 @@ export type Severity = 'error' | 'warning' | 'hint';
 
 /** Trap is a mistake in a configuration. */
 export type Trap = Note & {
-  /** `code` is that of Says, and a reader need not set it. */
+  /** `code` is that of Says, unless it is set. */
   code: string;
   severity: Severity;
   fix: message.Message;

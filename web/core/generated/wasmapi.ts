@@ -66,6 +66,10 @@ export type ExportInput = small.ScenarioSource & {
   options?: Partial<export_.Options>;
 };
 
+export type FileNames = {
+  names: string[];
+};
+
 export type ForgetInput = LogInput & {
   before_ms: number;
 };
