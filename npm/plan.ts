@@ -5,7 +5,7 @@ import { type Contents, textOf } from './contents.ts';
 export type { Plan };
 
 export interface PlanOptions {
-  /** The number of jobs, or the contents of a CSV file with a row for each. */
+  /** The number of jobs, or the contents of a CSV or JSONL file with a line for each. */
   jobs: number | Contents;
   /** Written like `500/min` or `200000tokens/min`. */
   limits: string[];
@@ -23,6 +23,10 @@ export interface PlanOptions {
   workers?: number;
   /** The API's limit on requests at once. */
   maxInFlight?: number;
+  /** What is gone of the quotas, written like `4000` or `2000000tokens`. */
+  spent?: string[];
+  /** When the daily quotas start again, written like `00:00 UTC` or `5h`. */
+  resets?: string;
 }
 
 export interface PlanApi {
@@ -32,7 +36,19 @@ export interface PlanApi {
 
 export function planApiOver(core: Core): PlanApi {
   return {
-    async plan({ jobs, limits, costs, latency, latencyPerToken, maxTokens, returned, workers, maxInFlight }) {
+    async plan({
+      jobs,
+      limits,
+      costs,
+      latency,
+      latencyPerToken,
+      maxTokens,
+      returned,
+      workers,
+      maxInFlight,
+      spent,
+      resets,
+    }) {
       const batch = typeof jobs === 'number' ? { jobs: String(jobs) } : { csv: await textOf(jobs) };
       return core.call('plan.make', {
         ...batch,
@@ -40,6 +56,9 @@ export function planApiOver(core: Core): PlanApi {
         costs,
         latency,
         returned,
+        spent,
+        resets,
+        now_ms: Date.now(),
         latency_per_token: latencyPerToken,
         max_tokens: maxTokens?.toString(),
         workers: workers?.toString(),

@@ -45,9 +45,9 @@ test('an error stands at its field, even a folded one, and the last plan stays',
   await expect(page.getByRole('alert')).toContainText('negative');
 
   await page.getByLabel('Cost of a job').fill('tokens=100');
-  await page.getByText('Workers, max_tokens and more').click();
+  await page.getByText('Workers, max_tokens, quotas and more').click();
   await page.getByLabel('Workers that share the key').fill('0');
-  await page.getByText('Workers, max_tokens and more').click();
+  await page.getByText('Workers, max_tokens, quotas and more').click();
   await expect(page.getByRole('alert')).toContainText('The number of workers is "0"');
   await expect(page.getByRole('alert')).toBeVisible();
 });

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,15 +22,17 @@ func newPlan() *cobra.Command {
 		language      string
 	)
 	cmd := &cobra.Command{
-		Use:   "plan --jobs N|FILE.csv --limit N[UNIT]/PERIOD...",
+		Use:   "plan --jobs N|FILE --limit N[UNIT]/PERIOD...",
 		Short: "Work out how fast a batch can be sent, and write the code that does it",
 		Example: "  ratescope plan --jobs 50000 --limit 500/min --limit 200000tokens/min --cost tokens=1500\n" +
+			"  ratescope plan --jobs batch.jsonl --limit 200000tokens/min --limit 10000/day --spent 4000 --resets '00:00 UTC'\n" +
 			"  ratescope plan --jobs jobs.csv --limit 200000tokens/min --cost tokens=prompt+reply --code python",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := readJobs(cmd, &request); err != nil {
 				return err
 			}
+			request.Now = time.Now().UnixMilli()
 			made, err := plan.Make(request)
 			switch {
 			case err != nil:
@@ -45,7 +48,7 @@ func newPlan() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&request.Jobs, "jobs", "", "the number of jobs, or a CSV file with a row for each")
+	flags.StringVar(&request.Jobs, "jobs", "", "the number of jobs, or a CSV or JSONL file with a line for each")
 	flags.StringArrayVar(&request.Limits, "limit", nil, "a limit, such as 500/min, 200000tokens/min or 10000/day; repeat it for each")
 	flags.StringArrayVar(&request.Costs, "cost", nil, "a job's cost in a unit: tokens=1500, or a sum of the file's columns")
 	flags.StringVar(&request.Latency, "latency", "", "how long a response takes (default 1s)")
@@ -54,6 +57,8 @@ func newPlan() *cobra.Command {
 	flags.BoolVar(&request.Returned, "returned", false, "the API returns the unused part of --max-tokens with the response")
 	flags.StringVar(&request.Workers, "workers", "", "how many separate processes share the key (default 1)")
 	flags.StringVar(&request.MaxInFlight, "max-in-flight", "", "the API's limit on requests at once")
+	flags.StringArrayVar(&request.Spent, "spent", nil, "what is gone of a quota, such as 4000 or 2000000tokens; repeat it for each unit")
+	flags.StringVar(&request.Resets, "resets", "", "when the daily quota starts again, such as '00:00 UTC' or 5h")
 	flags.StringVar(&language, "code", "", "print a client that follows the plan: js or python")
 	flags.BoolVar(&asJSON, "json", false, "print JSON, with the scenario and the code")
 	flags.BoolVar(&asSVG, "svg", false, "print the figure, above that of sending everything at once")
@@ -86,7 +91,7 @@ func printPlanCode(cmd *cobra.Command, code plan.Code, language string) error {
 }
 
 func describePlan(made *plan.Plan) string {
-	text := made.Answer.Text + "\n"
+	text := made.Answer.Text + "\n\n" + made.Command.Intro.Text + "\n  " + made.Command.Line + "\n"
 	for _, section := range []struct {
 		title     string
 		sentences []message.Message
@@ -98,5 +103,5 @@ func describePlan(made *plan.Plan) string {
 			text += "  " + sentence.Text + "\n"
 		}
 	}
-	return text + "\nFor a client that does all this, add --code js or --code python.\n"
+	return text + "\nFor a client that follows those rules, add --code js or --code python.\n"
 }

@@ -69,7 +69,9 @@ func (p *Pacer) Answer(now int64, t *Ticket, r *response.Response, hasBody bool)
 	if a.refused || facts.Permanent {
 		return p.refused(t, a, r, &facts, short)
 	}
-	l.admitted(a, wasYoung)
+	if wasYoung {
+		l.admitted(a.try)
+	}
 	return Verdict{}
 }
 
@@ -100,12 +102,9 @@ func isRefusal(r *response.Response, facts *diagnosis.Facts) bool {
 	return facts.Cause.IsLimit() && json.Unmarshal([]byte(r.Body), &body) == nil && body.Data == nil && body.Errors != nil
 }
 
-func (l *lane) admitted(a arrival, wasYoung bool) {
-	if !wasYoung {
-		l.probe.admitted--
-	}
-	l.probe.admit(a.try)
-	if a.sentAt >= l.stuckSince {
+func (l *lane) admitted(t *try) {
+	l.probe.admit(t)
+	if t.sentAt >= l.stuckSince {
 		l.pauses = 0
 	}
 	if l.slots > 0 && !l.slotsFixed {
@@ -118,6 +117,7 @@ func (l *lane) admitted(a arrival, wasYoung bool) {
 func (p *Pacer) refused(t *Ticket, a arrival, r *response.Response, facts *diagnosis.Facts, short *budget) Verdict {
 	l := t.lane
 	p.Tally.Refused++
+	l.refusalTime = max(l.refusalTime, min(1.5*(a.at-a.sentAt), longestPause))
 	if advice, _ := r.Header("X-Should-Retry"); facts.Action == diagnosis.Fix || advice == "false" {
 		p.Tally.Returned++
 		return Verdict{Headers: []response.Header{noRetry}}

@@ -195,12 +195,12 @@ func (b *budget) readyAt(now float64, size prompt.Size, queued int, longest floa
 	case b.isContended(now):
 		need := b.costs.least(size)
 		if b.shape != window {
-			need += b.costs.usual() / 3
+			need += b.costs.usual()/3 + b.rounding()
 		}
 		at = max(fitsAt(need), b.turnAt(b.costs.own(size)))
 	case b.shape == bucket:
 		// A reserve costs a bucket nothing once it is empty, since the refill is then all that there is to spend.
-		at = fitsAt(cost + min(max(times(3, spread), times(4, b.costs.usual())), b.limit/4))
+		at = fitsAt(cost + min(max(times(3, spread), times(4, b.costs.usual()))+b.rounding(), b.limit/4))
 	case b.shape == counter:
 		at = fitsAt(cost + times(2, spread) + b.limit/100)
 	default:

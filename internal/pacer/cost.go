@@ -66,21 +66,31 @@ func (f *fit) flaw() float64 { return f.variance + times(f.y-f.x, f.y-f.x)/50 }
 
 // costs predicts what each request takes from a budget.
 type costs struct {
-	fits []fit
-	best int
+	fits         []fit
+	best         int
+	countsTokens bool
 }
 
 func newCosts(unit string) (c costs) {
 	for _, formula := range formulasFor(unit) {
 		c.fits = append(c.fits, fit{formula: formula})
 	}
+	c.countsTokens = strings.Contains(strings.ToLower(unit), "token")
 	return c
 }
 
 func (f *fit) said(size prompt.Size) float64 { return float64(max(f.formula(size), 1)) }
 
-// own is what the best formula says, without the correction.
-func (c *costs) own(size prompt.Size) float64 { return c.fits[c.best].said(size) }
+// isBlind says that the requests tell nothing of their tokens, as where output is counted and they set no cap.
+func (c *costs) isBlind() bool { return c.countsTokens && c.fits[c.best].x <= 1 }
+
+// own is what the best formula says, without the correction if it says anything.
+func (c *costs) own(size prompt.Size) float64 {
+	if c.isBlind() {
+		return c.of(size)
+	}
+	return c.fits[c.best].said(size)
+}
 
 // of is what the budget is expected to fall by.
 func (c *costs) of(size prompt.Size) float64 {
@@ -98,7 +108,12 @@ func (c *costs) least(size prompt.Size) float64 { return min(c.own(size), c.of(s
 func (c *costs) spread() float64 { return math.Sqrt(c.fits[c.best].variance) }
 
 // usual is the mean cost by the formula.
-func (c *costs) usual() float64 { return max(c.fits[c.best].x, 1) }
+func (c *costs) usual() float64 {
+	if c.isBlind() {
+		return max(c.fits[c.best].y, 1)
+	}
+	return max(c.fits[c.best].x, 1)
+}
 
 // learn takes the fall over some requests.
 func (c *costs) learn(sent []*try, fall float64) {
@@ -109,7 +124,11 @@ func (c *costs) learn(sent []*try, fall float64) {
 			said += f.said(t.size)
 		}
 		// After a long pause, the fall is mostly the work of others that have since stopped.
-		f.learn(said/count, min(max(fall/count, 0), 8*max(f.y, said/count)), count)
+		each := max(fall/count, 0)
+		if f.weight >= 8 && f.y > 1 || !c.countsTokens {
+			each = min(each, 8*max(f.y, said/count))
+		}
+		f.learn(said/count, each, count)
 	}
 	for i := range c.fits {
 		if c.fits[i].flaw() < 0.8*c.fits[c.best].flaw() {

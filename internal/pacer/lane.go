@@ -30,6 +30,8 @@ type lane struct {
 	// young are the latest tries, oldest first, among which youngCount may still be refused.
 	young                       []*try
 	youngCount, waiting, flying int
+	// refusalTime is how long a try stays young.
+	refusalTime float64
 	// unplaced are the tries that left before their section had had an answer.
 	unplaced []*try
 	// slots is the most that may be in flight, or 0 for any number. slotsFixed says that it was stated, and is not to be probed.
@@ -57,7 +59,7 @@ type section struct {
 }
 
 func newLane(key laneKey, number int64, limits []scenario.Rate) *lane {
-	l := &lane{laneKey: key, number: number, routes: map[string][]*budget{}}
+	l := &lane{laneKey: key, number: number, refusalTime: refusalTime, routes: map[string][]*budget{}}
 	for _, rate := range limits {
 		l.stated = append(l.stated, newStated(rate, len(limits) > 1))
 	}
@@ -185,20 +187,20 @@ func (l *lane) roomAt(s *section, now, longest float64) float64 {
 	case l.slots > 0 && l.flying >= int(l.slots):
 		return math.Inf(1)
 	case l.youngCount >= l.probe.atOnce(len(l.budgets)+len(l.stated) > 0), l.youngCount > 0 && l.pauses > 0:
-		return max(at, l.young[0].sentAt+refusalTime)
+		return max(at, l.young[0].sentAt+l.refusalTime)
 	case !s.heard && s.lastTry != nil && s.lastTry.young:
-		return max(at, s.lastTry.sentAt+refusalTime)
+		return max(at, s.lastTry.sentAt+l.refusalTime)
 	}
 	return at
 }
 
 // age takes the tries that have gone unanswered for long enough as admitted.
 func (l *lane) age(now float64) {
-	for len(l.young) > 0 && (!l.young[0].young || l.young[0].sentAt+refusalTime <= now) {
+	for len(l.young) > 0 && (!l.young[0].young || l.young[0].sentAt+l.refusalTime <= now) {
 		if t := l.young[0]; t.young {
 			t.young = false
 			l.youngCount--
-			l.probe.admitted++
+			l.admitted(t)
 		}
 		l.young = l.young[1:]
 	}

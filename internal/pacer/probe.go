@@ -1,6 +1,6 @@
 package pacer
 
-// refusalTime is how long a refusal takes at most. A request that has had no answer for longer was admitted.
+// refusalTime is how long a refusal is taken to need, until one needs longer. A request that has had no answer for longer was admitted.
 const refusalTime = 0.25
 
 // probe keeps a lane within the limits that no response describes.

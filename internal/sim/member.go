@@ -3,6 +3,7 @@ package sim
 import (
 	"strconv"
 
+	"ratescope/internal/model/limiter"
 	"ratescope/internal/model/policy"
 	"ratescope/internal/model/random"
 	"ratescope/internal/model/scenario"
@@ -33,6 +34,9 @@ type member struct {
 	sizes   *sizes
 	// sharers counts the members on each of its budgets.
 	sharers []int64
+
+	// pacing is nil unless its strategy is the pacer.
+	pacing *pacing
 
 	source            arrival.Source
 	jobDraws, faults  random.Stream
@@ -79,7 +83,12 @@ func (r *Run) addMembers() {
 			m.binding = r.Policy.Bind(records, caller)
 			m.binding.Aim(&m.request)
 			for _, budget := range m.binding.Budgets {
-				r.sharers[m.binding.Name(&budget)]++
+				name := m.binding.Name(&budget)
+				// Members that share a budget have spent it together.
+				if spent := client.SpentOf(&budget, fleet.Spent); spent > 0 && r.sharers[name] == 0 {
+					budget.Limiter.Spend(budget.State, r.Start, limiter.Claim{Cost: spent})
+				}
+				r.sharers[name]++
 			}
 			r.members = append(r.members, m)
 		}
@@ -104,7 +113,10 @@ func (r *Run) startMembers() {
 		m.sizes = newSizes(r.Policy, m, stream(sizeStream))
 		m.varies = m.sizes != nil || r.Policy.Server.Replicas > 1 || m.fleet.RepeatShare+m.fleet.ConflictShare > 0
 		m.Client = client.New(strategy, stream(jitterStream), r.documentedGap(m))
-		m.KeepBudgets(m.binding.Budgets, m.sharers)
+		m.KeepBudgets(r.Start, m.binding.Budgets, m.sharers, m.fleet.Spent)
+		if m.fleet.Strategy.Kind.Facts().Ships {
+			m.pacing = newPacing(r.Start, &m.fleet.Strategy)
+		}
 		m.source, m.jobDraws, m.faults = pattern.Source(stream(arrivalStream)), stream(jobStream), stream(faultStream)
 		m.meter, m.stalledSince, m.lastEnd = r.meterFor(m.binding), r.Start, r.Start
 		r.fetchJob(m)

@@ -144,7 +144,9 @@ func (m *member) mayGo(now int64) bool { return m.NotBefore <= now && m.HasRoom(
 // scheduleWake leaves a later wake in the queue; it will find nothing to do.
 func (r *Run) scheduleWake(m *member, now int64) {
 	at := m.nextArrival
-	if len(m.due) > 0 {
+	if m.pacing != nil {
+		at = m.nextPacing()
+	} else if len(m.due) > 0 {
 		at = now
 	} else if m.underWay >= m.MaxJobs {
 		return
@@ -161,6 +163,10 @@ func (r *Run) wake(m *member, pauseAt int64) {
 		return
 	}
 	m.wakesAt = arrival.End
+	if m.pacing != nil {
+		r.pace(m)
+		return
+	}
 	for m.mayGo(r.now) && r.attempts < pauseAt {
 		var slot int32
 		switch {
@@ -266,6 +272,9 @@ func (r *Run) send(m *member, slot int32) {
 	if m.ReadsResponses(verdict.Outcome.Succeeded()) {
 		r.view = r.Dialect.View(m.binding, verdict)
 	}
+	if m.pacing != nil {
+		m.pacing.expect(slot, r.Dialect.Render(m.binding, verdict))
+	}
 	if r.Observer != nil {
 		r.attempt.Member, r.attempt.Job, r.attempt.Try = m.index, j.number, j.Tries
 		r.Observer.Attempt(&r.attempt)
@@ -300,6 +309,9 @@ func (r *Run) answer(m *member, slot int32, verdict *policy.Verdict, view *diale
 	}
 	if retryAt, retry := m.Receive(r.now, view, &j.Job); retry {
 		r.timers.push(newEvent(retryAt, attemptPhase, m.index, j.number, slot))
+		return
+	}
+	if m.pacing != nil && m.pacing.retries(r.now, slot) {
 		return
 	}
 	m.longestStall = max(m.longestStall, r.now-m.stalledSince)

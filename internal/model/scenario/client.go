@@ -24,6 +24,7 @@ type Client struct {
 	Headers       map[string]string `json:"headers,omitempty" is:"nested" range:"0 100" title:"Headers" doc:"Sent with each request. Here, in its key and in its route, {n} is a member's number."`
 	Cost          int64             `json:"cost,omitempty" is:"advanced" range:"1 1e12" title:"Cost" doc:"What each request spends, instead of the route's cost."`
 	Costs         []Cost            `json:"costs,omitempty" is:"advanced" range:"0 8" title:"Cost in a unit" doc:"Each job's size, for limits that count a unit. Without one, they count its cost."`
+	Spent         []Spending        `json:"spent,omitempty" is:"advanced" range:"0 8" title:"Already spent" doc:"What it has taken from its quotas, the limits over more than an hour, before the run starts."`
 	CacheHitRate  float64           `json:"cache_hit_rate,omitempty" is:"advanced" range:"0 1" title:"Cache hit rate" doc:"The share of jobs done without a request."`
 	KeyState      string            `json:"key_state,omitempty" is:"advanced" enum:"valid missing invalid forbidden" default:"valid" title:"Key is" doc:"An invalid key gets 401, and a forbidden one 403."`
 	Credit        float64           `json:"credit,omitempty" is:"advanced" range:"0 1e9" title:"Prepaid credit" doc:"The key's balance at the start."`
@@ -47,6 +48,22 @@ type Cost struct {
 	Estimate int64     `json:"estimate,omitempty" is:"advanced" range:"1 1e12" title:"Estimate" doc:"What a request declares beforehand, such as max_tokens. Never less than its size."`
 }
 
+// Spending is an amount in one unit.
+type Spending struct {
+	Amount int64  `json:"amount" is:"required" range:"1 1e12" title:"Amount" doc:"How much is spent."`
+	Unit   string `json:"unit,omitempty" title:"Unit" doc:"Such as tokens. Requests unless given."`
+}
+
+// SpentIn is 0 for a unit that the list lacks.
+func SpentIn(spent []Spending, unit string) (amount int64) {
+	for _, one := range spent {
+		if SameUnit(one.Unit, unit) {
+			amount += one.Amount
+		}
+	}
+	return amount
+}
+
 // Traffic says when jobs arrive.
 type Traffic struct {
 	Pattern  string    `json:"pattern" is:"required selector" enum:"steady poisson bursts batch boundary trace" title:"Traffic" doc:"Evenly; at random; in repeated bursts; all at once; a burst on each side of a window boundary; or at listed times."`
@@ -65,7 +82,7 @@ type Strategy struct {
 	Kind        StrategyKind `json:"kind,omitempty" is:"selector" default:"none" title:"Strategy" doc:"What the client does about limits."`
 	MaxAttempts int64        `json:"max_attempts,omitempty" when:"retries" range:"1 1e6" default:"3" title:"Tries" doc:"Tries for each job, counting the first."`
 	MaxInFlight int64        `json:"max_in_flight,omitempty" range:"1 1e6" title:"At once" doc:"Jobs under way at once, waiting ones included. 1 is a serial client. No cap unless given."`
-	Interval    Duration     `json:"interval,omitempty" range:"0s 1d" title:"Gap between requests" doc:"Paces any strategy. Without it, paced keeps to the server's slowest rate limit."`
+	Interval    Duration     `json:"interval,omitempty" when:"spaced" range:"0s 1d" title:"Gap between requests" doc:"Spaces requests evenly. Without it, paced keeps to the server's slowest rate limit."`
 	Delay       Duration     `json:"delay,omitempty" when:"waits" range:"1ms 3650d" title:"Delay" doc:"The fixed or first wait, and the wait when the response gives none: 1s, or 1m for queue."`
 	Jitter      string       `json:"jitter,omitempty" when:"waits" enum:"none full equal decorrelated upward" default:"none" title:"Jitter" doc:"Randomises waits. A wait that the server stated only ever grows, by up to a quarter."`
 	MaxDelay    Duration     `json:"max_delay,omitempty" is:"advanced" when:"grows" range:"1ms 3650d" title:"Longest backoff" doc:"Where backoff stops growing. 1d unless given."`

@@ -19,6 +19,7 @@ const (
 	ByCode     StrategyKind = "by_code"
 	Probing    StrategyKind = "probing"
 	Budgeted   StrategyKind = "budgeted"
+	Pacer      StrategyKind = "pacer"
 )
 
 // StrategyFacts is what tells one kind of strategy from another.
@@ -33,6 +34,8 @@ type StrategyFacts struct {
 	Paces, Adapts, Queues bool
 	// Probes finds the rate from refusals alone. Budgets keeps its own count against each of the documented limits.
 	Probes, Budgets bool
+	// Ships leaves every decision to the pacer that pacedFetch and `ratescope pace` run.
+	Ships bool
 	// Variants are its rows in the comparison grid.
 	Variants []Variant
 
@@ -61,6 +64,7 @@ var strategies = []StrategyFacts{
 	{Kind: ByCode, label: "recover by error code", ReadsRetryAfter: true, ReadsErrorCodes: true, Variants: []Variant{{"by_code", "upward"}}},
 	{Kind: Probing, label: "find the rate by itself", ReadsRetryAfter: true, Probes: true, Variants: []Variant{{"probing", ""}}},
 	{Kind: Budgeted, label: "keep a budget for each limit", ReadsRetryAfter: true, Paces: true, Budgets: true, Queues: true},
+	{Kind: Pacer, label: "ratescope's pacer", Ships: true, rigid: true},
 }
 
 // Strategies lists them all, in the order in which they are offered.
@@ -82,7 +86,7 @@ func (f *StrategyFacts) Retries() bool { return !f.drops }
 func (StrategyKind) choices() (all []choice) {
 	for _, f := range strategies {
 		all = append(all, choice{word: string(f.Kind), label: f.label, traits: map[string]bool{
-			"retries": f.Retries(), "waits": !f.rigid, "grows": !f.rigid && !(f.Queues && f.Constant),
+			"retries": f.Retries() && !f.Ships, "spaced": !f.Ships, "waits": !f.rigid, "grows": !f.rigid && !(f.Queues && f.Constant),
 			"codes": f.ReadsErrorCodes, "budgets": f.Budgets,
 		}})
 	}

@@ -46,7 +46,7 @@ func AllowanceOf(limit *scenario.Limit, sharers int64, use float64) Allowance {
 type account struct {
 	// budget is a place in the binding's.
 	budget int
-	log    *limiter.Log
+	log    limiter.Limiter
 	spent  limiter.State
 	// earned is when the even pace had paid for all that was sent. A request waits for its own cost, and not for the
 	// one before it, which keeps a sliding window's estimate much closer to the truth.
@@ -54,8 +54,16 @@ type account struct {
 	earned  int64
 }
 
+// SpentOf is how much of a budget is gone at the start. Only a quota remembers for long enough.
+func SpentOf(budget *policy.Budget, spent []scenario.Spending) int64 {
+	if !budget.Rule.Facts.Timed() || budget.Rule.IsRate() {
+		return 0
+	}
+	return min(scenario.SpentIn(spent, budget.Rule.Unit), budget.Limiter.Capacity())
+}
+
 // KeepBudgets opens the ledger of a strategy that has one. sharers counts the callers on each of the budgets.
-func (c *Client) KeepBudgets(budgets []policy.Budget, sharers []int64) {
+func (c *Client) KeepBudgets(start int64, budgets []policy.Budget, sharers []int64, spent []scenario.Spending) {
 	if !c.facts.Budgets {
 		return
 	}
@@ -66,8 +74,15 @@ func (c *Client) KeepBudgets(budgets []policy.Budget, sharers []int64) {
 			c.maxFlying = min(c.maxFlying, max(budget.Limiter.Capacity()/sharers[i], 1))
 		case facts.Timed():
 			allowance := AllowanceOf(budget.Rule.Limit, sharers[i], c.use)
-			log := limiter.NewLog(allowance.Amount, int64(allowance.Window))
-			c.Ledger.accounts = append(c.Ledger.accounts, account{budget: i, log: log, perUnit: allowance.PerUnit})
+			a := account{budget: i, log: limiter.NewLog(allowance.Amount, int64(allowance.Window)), perUnit: allowance.PerUnit}
+			if facts.Calendar && sharers[i] <= budget.Limiter.Capacity() {
+				// The hour of the reset is documented.
+				a.log = limiter.NewWindow(allowance.Amount, func(now int64) int64 { return budget.Limiter.Level(new(limiter.State), now).WindowEnd })
+			}
+			if gone := SpentOf(&budget, spent); gone > 0 {
+				a.log.Spend(&a.spent, start, a.claim((gone+sharers[i]-1)/sharers[i]))
+			}
+			c.Ledger.accounts = append(c.Ledger.accounts, a)
 		}
 	}
 }

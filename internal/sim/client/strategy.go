@@ -41,6 +41,10 @@ func NewStrategy(settings *scenario.Strategy) *Strategy {
 		use:         settings.Use,
 		catchUp:     int64(settings.CatchUp),
 	}
+	if kind.Ships {
+		// The pacer does its own spacing and retrying.
+		s.maxAttempts, s.interval = 1, 0
+	}
 	s.maxDelay = cmp.Or(int64(settings.MaxDelay), max(s.first, int64(24*time.Hour)))
 	if zone, found := scenario.Zone(settings.ResetZone); found {
 		s.midnight = limiter.Daily(zone)

@@ -104,7 +104,7 @@ func (p *Planner) higher(n *need) int64 {
 	if output := p.batch.output(); output != nil && countsOutput(n.Limit) {
 		spare += float64(output.Estimate * p.batch.workers)
 	}
-	return int64(roundUp(n.total + spare))
+	return int64(roundUp(n.total + float64(n.spent) + spare))
 }
 
 func (p *Planner) withOwnLimits() batch {

@@ -43,6 +43,9 @@ type Budget struct {
 	WindowMs float64 `json:"window_ms"`
 	// PerS is the even pace at which it is spent, or 0 for a quota.
 	PerS float64 `json:"per_s"`
+	// Spent is gone already. ResetsAt is a daily quota's next reset in seconds since the Unix epoch, if that is known.
+	Spent    int64 `json:"spent,omitempty"`
+	ResetsAt int64 `json:"resets_at,omitempty"`
 
 	limit    *scenario.Limit
 	meanCost float64
@@ -55,6 +58,9 @@ func (p *Planner) budgets() (budgets []Budget) {
 			budget := Budget{
 				Unit: cmp.Or(n.Unit, "requests"), Amount: allowance.Amount, WindowMs: float64(allowance.Window) / 1e6,
 				limit: n.Limit, meanCost: n.total / float64(p.demand.jobs),
+			}
+			if budget.Spent = min((n.spent+p.batch.workers-1)/p.batch.workers, budget.Amount); p.batch.resets(n.Limit) {
+				budget.ResetsAt = p.batch.now.Add(p.batch.untilReset).Unix()
 			}
 			if allowance.PerUnit > 0 {
 				budget.PerS = math.Floor(1e15/allowance.PerUnit+1e-3) / 1e6
@@ -95,9 +101,13 @@ func (p *Planner) write(plan *Plan, s syntax) string {
 		for _, unit := range budget.limit.Units() {
 			units = append(units, quoted(p.costName(unit)))
 		}
-		limits = append(limits, fmt.Sprintf("  {%s: [%s], %s: %d, %s: %s, %s: %s, %s: %d},\n",
+		var quota string
+		if budget.Spent+budget.ResetsAt > 0 {
+			quota = fmt.Sprintf(", %s: %d, %s: %d", s.key("spent"), budget.Spent, s.key("resets"), budget.ResetsAt)
+		}
+		limits = append(limits, fmt.Sprintf("  {%s: [%s], %s: %d, %s: %s, %s: %s, %s: %d%s},\n",
 			s.key("units"), strings.Join(units, ", "), s.key("amount"), budget.Amount, s.key("seconds"), number(budget.WindowMs/1000),
-			s.key("pace"), number(budget.PerS), s.key("largest"), budget.limit.Limit))
+			s.key("pace"), number(budget.PerS), s.key("largest"), budget.limit.Limit, quota))
 	}
 	for chunk := range slices.Chunk(billingPhrases, 4) {
 		phrases = append(phrases, `  "`+strings.Join(chunk, `", "`)+"\",\n")

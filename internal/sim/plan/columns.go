@@ -11,6 +11,8 @@ type Columns struct {
 	Names []string `json:"names"`
 	// Cost is a guess from the names, to be shown as one and corrected, or empty.
 	Cost string `json:"cost"`
+	// Estimated says that the cost is an estimate from the jobs' text, and no guess among columns.
+	Estimated bool `json:"estimated,omitempty"`
 	// Unused names the other columns of numbers, which the guess leaves out.
 	Unused []string `json:"unused"`
 }
@@ -30,6 +32,10 @@ func ColumnsOf(text string) (Columns, error) {
 	}
 	guess := guessCost(t.numeric)
 	columns := Columns{Rows: t.rows, Names: append([]string{}, t.header...), Unused: []string{}}
+	if columns.Estimated = t.hasPrompts; t.hasPrompts {
+		columns.Cost = tokensUnit + "=" + inputUnit + "+" + outputUnit
+		return columns, nil
+	}
 	if len(guess) > 0 {
 		columns.Cost = tokensUnit + "=" + strings.Join(guess, "+")
 	}

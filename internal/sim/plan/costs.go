@@ -120,7 +120,7 @@ func (b *batch) measure(sums []sum, csv string) error {
 		if t, err = readTable(csv, columns); err != nil {
 			return explainMissing(err, sums)
 		}
-		b.jobs, b.notes = t.rows, append(b.notes, t.notes...)
+		b.jobs, b.upstream, b.notes = t.rows, t.upstream, append(b.notes, t.notes...)
 	}
 	for _, s := range sums {
 		cost := s.cost(&t)

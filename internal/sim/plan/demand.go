@@ -26,12 +26,16 @@ type need struct {
 	*scenario.Limit
 	total, seconds float64
 	least, most    int64
+	// spent is what is gone of a quota at the start.
+	spent int64
 	// place is the limit's in the server's list.
 	place int
 }
 
 // slows is false for a quota that has room for the whole batch.
-func (n *need) slows() bool { return n.Period == 0 || n.IsRate() || n.total > float64(n.Limit.Limit) }
+func (n *need) slows() bool {
+	return n.Period == 0 || n.IsRate() || n.total > float64(n.Limit.Limit-n.spent)
+}
 
 func (b *batch) demand() demand {
 	resolved := scenario.Scenario{Servers: []scenario.Server{b.server}}.Resolved()
@@ -65,6 +69,10 @@ func (b *batch) demand() demand {
 		n := &d.needs[i]
 		n.Limit, n.place = p.Rules[i].Limit, i
 		n.seconds = n.total * n.Period.Length().Seconds() / float64(n.Limit.Limit)
+		if isQuota(n.Limit) {
+			n.spent = min(scenario.SpentIn(b.spent, n.Unit), n.Limit.Limit)
+			n.seconds = (n.total + float64(n.spent)) * n.Period.Length().Seconds() / float64(n.Limit.Limit)
+		}
 		if n.Period == 0 {
 			n.seconds = d.latency / float64(n.Limit.Limit)
 		}

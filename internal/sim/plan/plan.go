@@ -39,6 +39,7 @@ type Plan struct {
 	Checks        []message.Message `json:"checks"`
 	Help          []message.Message `json:"help"`
 	Notes         []message.Message `json:"notes"`
+	Command       Command           `json:"command"`
 	Code          Code              `json:"code"`
 	Scenario      scenario.Scenario `json:"scenario"`
 	NaiveScenario scenario.Scenario `json:"naive_scenario"`

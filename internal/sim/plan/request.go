@@ -24,7 +24,7 @@ const assumedLatency = scenario.Duration(time.Second)
 
 // Request is a batch as people describe it. An error about it names the field in its parameter "input".
 type Request struct {
-	// Jobs is how many there are. CSV is a table with a row for each, instead.
+	// Jobs is how many there are. CSV is a table with a row for each, or JSONL with a line for each, instead.
 	Jobs string `json:"jobs,omitempty"`
 	CSV  string `json:"csv,omitempty"`
 	// Limits are written like "500/min" or "200000tokens/min".
@@ -41,6 +41,11 @@ type Request struct {
 	Workers string `json:"workers,omitempty"`
 	// MaxInFlight is the API's limit on requests at once.
 	MaxInFlight string `json:"max_in_flight,omitempty"`
+	// Spent is what is gone of the quotas, written like "4000" or "2M tokens".
+	Spent []string `json:"spent,omitempty"`
+	// Resets is when the daily quotas start again, written like "00:00 UTC" or "5h". It counts from Now.
+	Resets string `json:"resets,omitempty"`
+	Now    int64  `json:"now_ms,omitempty"`
 }
 
 // about marks an error with the field of the Request that caused it.
@@ -92,6 +97,12 @@ type batch struct {
 	server scenario.Server
 	costs  []scenario.Cost
 	notes  []message.Message
+	// upstream is the API, if the file of jobs shows it.
+	upstream string
+	spent    []scenario.Spending
+	// untilReset is the time from now to the daily quotas' reset, or 0 if that is not known.
+	now        time.Time
+	untilReset time.Duration
 }
 
 func (r *Request) read() (*batch, error) {
@@ -101,6 +112,9 @@ func (r *Request) read() (*batch, error) {
 		return nil, err
 	}
 	if err := r.readLimits(b); err != nil {
+		return nil, err
+	}
+	if err := r.readQuotas(b); err != nil {
 		return nil, err
 	}
 	sums, err := readCosts(r.Costs)

@@ -42,6 +42,9 @@ func (p *Planner) serverWith(algorithm scenario.Algorithm) scenario.Server {
 		if limit.IsRate() && !n.holdsFewJobs() || !algorithm.Facts().Weighs {
 			limit.Algorithm = algorithm
 		}
+		if p.batch.resets(limit) {
+			limit.Algorithm = scenario.Calendar
+		}
 		if limit.Algorithm == scenario.SlidingLog && limit.Unit == "" && limit.Limit > maxLogged {
 			limit.Algorithm = scenario.FixedWindow
 		}
@@ -71,7 +74,7 @@ func (b *batch) thin() []scenario.Cost {
 }
 
 func (p *Planner) scenarioFor(jobs int64, strategy scenario.Strategy, algorithms ...scenario.Algorithm) scenario.Scenario {
-	s := scenario.Scenario{Version: scenario.Version, Duration: scenario.Duration(longest), Clients: p.workersFor(jobs, strategy)}
+	s := scenario.Scenario{Version: scenario.Version, Start: p.batch.startTime(), Duration: scenario.Duration(longest), Clients: p.workersFor(jobs, strategy)}
 	for _, algorithm := range algorithms {
 		s.Servers = append(s.Servers, p.serverWith(algorithm))
 	}

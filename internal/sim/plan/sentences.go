@@ -1,14 +1,12 @@
 package plan
 
 import (
-	"math"
 	"slices"
 	"time"
 
 	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/sim"
-	"ratescope/internal/sim/client"
 )
 
 // terms names a limit with its unit, which a plan does not leave out even for requests.
@@ -39,10 +37,13 @@ func (p *Planner) describe(plan *Plan) {
 	switch {
 	case !binding.slows():
 		code = "plan.answer_unhindered"
-	case binding.Period > 0 && !binding.IsRate():
+	case isQuota(binding.Limit) && len(p.demand.needs) > 1 && plan.FinishS < 2*p.demand.needs[1].delay():
+		code = "plan.answer_plain"
+	case isQuota(binding.Limit):
 		code = "plan.answer_quota"
 	}
 	plan.Answer = message.New(code, "jobs", p.demand.jobs, "finish", plan.FinishS, "floor", plan.FloorS, "limit", terms(binding.Limit))
+	plan.Command = p.command()
 	plan.Steps, plan.Checks, plan.Help = p.steps(plan), p.checks(plan), p.adviser.sentences()
 	plan.Notes = append(p.warnings(plan), p.batch.notes...)
 }
@@ -71,7 +72,11 @@ func (p *Planner) steps(plan *Plan) (steps []message.Message) {
 	}
 	for _, budget := range plan.Budgets {
 		amount, window := amountOf(budget.limit, budget.Amount), budget.WindowMs/1000
-		if budget.PerS == 0 {
+		if budget.ResetsAt > 0 {
+			steps = append(steps, message.New("plan.budget_reset", "first", amountOf(budget.limit, budget.Amount-budget.Spent), "amount", amount))
+		} else if budget.Spent > 0 {
+			steps = append(steps, message.New("plan.budget_spent", "amount", amount, "window", window, "spent", amountOf(budget.limit, budget.Spent)))
+		} else if budget.PerS == 0 {
 			steps = append(steps, message.New("plan.budget_quota", "amount", amount, "window", window))
 		} else if varies {
 			pace := amountOf(budget.limit, max(int64(budget.PerS*budget.limit.Period.Length().Seconds()+1e-3), 1))
@@ -116,16 +121,8 @@ func (p *Planner) warnings(plan *Plan) []message.Message {
 			"cost", d.tooSmall.Amount(d.firstCost), "limit", terms(d.tooSmall)))
 	}
 	for i := range d.needs {
-		if quota := &d.needs[i]; quota.Period > 0 && !quota.IsRate() {
-			code := "plan.quota_fits"
-			if quota.slows() {
-				code = "plan.quota_spans"
-			}
-			share := quota.total / float64(quota.Limit.Limit)
-			// Each worker's part is rounded down, which can push the last jobs into one more period.
-			usable := client.AllowanceOf(quota.Limit, p.batch.workers, 1).Amount * p.batch.workers
-			periods := math.Ceil(quota.total / float64(min(usable, quota.Limit.Limit)))
-			warnings = append(warnings, message.New(code, "limit", terms(quota.Limit), "share", share, "periods", periods))
+		if isQuota(d.needs[i].Limit) {
+			warnings = append(warnings, p.quotaNote(&d.needs[i]))
 		}
 	}
 	if binding := &d.needs[0]; binding.IsRate() && plan.FinishS-d.longest > (1+worthwhile)*plan.FloorS {

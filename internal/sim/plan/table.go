@@ -16,6 +16,9 @@ type table struct {
 	// numeric has the names of the columns that hold numbers.
 	numeric []string
 	columns map[string][]float64
+	// hasPrompts says that sizes in tokens were estimated from the jobs' text. upstream is the API whose batch format they have.
+	hasPrompts bool
+	upstream   string
 	// notes account for the lines that are not one job each.
 	notes []message.Message
 }
@@ -85,6 +88,9 @@ func (r *tableReader) notes() (notes []message.Message) {
 func readTable(text string, wanted []string) (table, error) {
 	t := table{columns: map[string][]float64{}}
 	wanted = slices.Compact(slices.Sorted(slices.Values(wanted)))
+	if isJSON(text) && len(text) <= MaxCSVBytes {
+		return readJSON(text, wanted)
+	}
 	r, err := openTable(text, wanted)
 	if err != nil {
 		return t, err

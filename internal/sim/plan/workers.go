@@ -71,7 +71,7 @@ func (p *Planner) workersFor(jobs int64, strategy scenario.Strategy) []scenario.
 	for worker := range workers {
 		client := &clients[worker]
 		*client = scenario.Client{
-			Name: "batch", Key: "key", Costs: slices.Clone(p.costs), Strategy: strategy,
+			Name: "batch", Key: "key", Spent: p.batch.spent, Costs: slices.Clone(p.costs), Strategy: strategy,
 			Traffic: scenario.Traffic{Pattern: "batch", Size: new((jobs - worker + workers - 1) / workers)},
 		}
 		if workers > 1 {

@@ -3,8 +3,8 @@ import type { Strategy, StrategyKind } from '../../../web/core/generated/scenari
 import type { LiveAPI } from '../../../web/core/generated/wasmapi.ts';
 import type { Settings } from './run.ts';
 
-/** A budgeted client is told the limits, and this one sees only responses. */
-const strategies: Record<Exclude<StrategyKind, 'budgeted'>, string> = {
+/** A budgeted client is told the limits, and this one sees only responses. The pacer runs live as pacedFetch. */
+const strategies: Record<Exclude<StrategyKind, 'budgeted' | 'pacer'>, string> = {
   none: 'No retries',
   tight_loop: 'Tight loop',
   fixed_delay: 'Fixed delay',

@@ -1,8 +1,8 @@
 import type { Request } from '../../../web/core/generated/plan.ts';
 
-export type FieldName = Exclude<keyof Request, 'csv'>;
+export type FieldName = Exclude<keyof Request, 'csv' | 'now_ms'>;
 
-/** The form as it was typed. `limits` and `costs` have one to a line, and `returned` is empty unless ticked. */
+/** The form as it was typed. `limits`, `costs` and `spent` have one to a line, and `returned` is empty unless ticked. */
 export type Typed = Record<FieldName, string>;
 
 export interface Field {
@@ -21,6 +21,8 @@ export const fields: Record<Exclude<FieldName, 'returned'>, Field> = {
   max_tokens: { label: 'max_tokens', hint: 'If the API reserves it. The last term of the cost is then the output.' },
   workers: { label: 'Workers that share the key', placeholder: '1' },
   max_in_flight: { label: 'The API’s limit on requests at once', placeholder: 'None' },
+  spent: { label: 'Already spent of a quota', hint: 'One unit to a line, such as 4000 or 2000000 tokens.', lines: 2 },
+  resets: { label: 'The daily quota resets', hint: 'Such as 00:00 UTC, 8am Europe/Paris or in 5h.' },
 };
 
 export const example: Typed = {
@@ -33,6 +35,8 @@ export const example: Typed = {
   returned: '',
   workers: '',
   max_in_flight: '',
+  spent: '',
+  resets: '',
 };
 
 const names = Object.keys(example) as FieldName[];
@@ -51,5 +55,6 @@ export function keepInAddress(typed: Typed): void {
 export function requestOf(typed: Typed, csv?: string): Request {
   const lines = (text: string): string[] => text.split('\n').filter((line) => line.trim());
   const jobs = csv === undefined ? typed.jobs : undefined;
-  return { ...typed, jobs, csv, limits: lines(typed.limits), costs: lines(typed.costs), returned: !!typed.returned };
+  const lists = { limits: lines(typed.limits), costs: lines(typed.costs), spent: lines(typed.spent) };
+  return { ...typed, ...lists, jobs, csv, returned: !!typed.returned, now_ms: Date.now() };
 }

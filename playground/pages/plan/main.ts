@@ -16,7 +16,7 @@ type Part = TemplateResult | typeof nothing;
 type TextField = keyof typeof fields;
 
 const commonFields: TextField[] = ['limits', 'costs', 'latency'];
-const rareFields: TextField[] = ['workers', 'max_in_flight', 'latency_per_token', 'max_tokens'];
+const rareFields: TextField[] = ['spent', 'resets', 'workers', 'max_in_flight', 'latency_per_token', 'max_tokens'];
 /** The core refuses a longer file and names the limit, so the rest need not be read. */
 const maxFileBytes = 1 << 27;
 /** Half-typed values are not worth an error. */
@@ -118,6 +118,10 @@ export class PlanPage extends LitElement implements FileReceiver {
         ${unused.length > 0 ? `Its columns of numbers are: ${unused.join(', ')}.` : nothing}
       </p>`;
     if (!this.#isGuessed) return nothing;
+    if (this.file.estimated)
+      return html`<p class="guess" role="status">
+        <b>This is an estimate</b> from each job’s text, and from its max_tokens for the output.
+      </p>`;
     return html`<p class="guess" role="status">
       <b>This is a guess</b> from the names of the columns. Correct it if it is wrong.
       ${unused.length > 0 ? `It leaves out: ${unused.join(', ')}.` : nothing}
@@ -137,7 +141,7 @@ export class PlanPage extends LitElement implements FileReceiver {
     return html`${opened ?? this.#field('jobs')}
       <div>
         <div class="row">
-          <button type="button" @click=${() => this.chooser.click()}>${file ? 'Open another' : 'Open a CSV of job sizes'}</button>
+          <button type="button" @click=${() => this.chooser.click()}>${file ? 'Open another' : 'Open a CSV or JSONL of jobs'}</button>
           ${file ? html`<button type="button" @click=${this.#removeFile}>Use a number of jobs</button>` : nothing}
         </div>
         <input type="file" hidden @change=${choose} />
@@ -151,7 +155,7 @@ export class PlanPage extends LitElement implements FileReceiver {
     return html`<form aria-label="The batch" @submit=${(event: Event) => event.preventDefault()}>
       ${this.#jobs()} ${commonFields.map((name) => this.#field(name))}
       <details>
-        <summary>Workers, max_tokens and more</summary>
+        <summary>Workers, max_tokens, quotas and more</summary>
         <div class="rare">
           ${rareFields.map((name) => this.#field(name))}
           <label><input type="checkbox" .checked=${!!this.typed.returned} @change=${tick} /> What is not used comes back</label>

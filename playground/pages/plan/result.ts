@@ -26,9 +26,10 @@ function figure(scenario: Scenario): TemplateResult {
   </section>`;
 }
 
-export function planInWords({ answer, steps, checks, help, notes }: Plan): TemplateResult {
+export function planInWords({ answer, command, steps, checks, help, notes }: Plan): TemplateResult {
   return html`<p class="lead" role="status">${answer.message}</p>
-    ${section('How to send', steps)} ${section('Checked by simulation', checks)} ${section('What would help most', help)}
+    <p>${command.intro.message}</p><p><code class="command">${command.line}</code></p>
+    ${section('Or send by these rules', steps)} ${section('Checked by simulation', checks)} ${section('What would help most', help)}
     ${section('Also', notes)}`;
 }
 

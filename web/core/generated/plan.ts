@@ -9,6 +9,9 @@ export type Budget = {
   window_ms: number;
   /** `per_s` is the even pace at which it is spent, or 0 for a quota. */
   per_s: number;
+  /** `spent` is gone already. `resets_at` is a daily quota's next reset in seconds since the Unix epoch, if that is known. */
+  spent?: number;
+  resets_at?: number;
 };
 
 /** Code is a client that follows the plan, with no dependencies. */
@@ -23,8 +26,19 @@ export type Columns = {
   names: string[];
   /** `cost` is a guess from the names, to be shown as one and corrected, or empty. */
   cost: string;
+  /** `estimated` says that the cost is an estimate from the jobs' text, and no guess among columns. */
+  estimated?: boolean;
   /** `unused` names the other columns of numbers, which the guess leaves out. */
   unused: string[];
+};
+
+/** Command runs a batch through `ratescope pace`. */
+export type Command = {
+  /** `intro` says what the `line` does, and what to fill in. */
+  intro: message.Message;
+  line: string;
+  /** `limits` are the line's, for pacedFetch. */
+  limits: string[];
 };
 
 /** Plan is what `ratescope plan --json` prints. */
@@ -53,6 +67,7 @@ export type Plan = {
   checks: message.Message[];
   help: message.Message[];
   notes: message.Message[];
+  command: Command;
   code: Code;
   scenario: scenario.Scenario;
   naive_scenario: scenario.Scenario;
@@ -60,7 +75,7 @@ export type Plan = {
 
 /** Request is a batch as people describe it. An error about it names the field in its parameter "input". */
 export type Request = {
-  /** `jobs` is how many there are. `csv` is a table with a row for each, instead. */
+  /** `jobs` is how many there are. `csv` is a table with a row for each, or JSONL with a line for each, instead. */
   jobs?: string;
   csv?: string;
   /** `limits` are written like "500/min" or "200000tokens/min". */
@@ -77,6 +92,11 @@ export type Request = {
   workers?: string;
   /** `max_in_flight` is the API's limit on requests at once. */
   max_in_flight?: string;
+  /** `spent` is what is gone of the quotas, written like "4000" or "2M tokens". */
+  spent?: string[];
+  /** `resets` is when the daily quotas start again, written like "00:00 UTC" or "5h". It counts from `now_ms`. */
+  resets?: string;
+  now_ms?: number;
 };
 
 /** Trial is how a batch went under one algorithm. */

@@ -42,6 +42,8 @@ export type Client = {
   cost?: number;
   /** Each job's size, for limits that count a unit. Without one, they count its cost. */
   costs?: Cost[];
+  /** What it has taken from its quotas, the limits over more than an hour, before the run starts. */
+  spent?: Spending[];
   /** The share of jobs done without a request. */
   cache_hit_rate?: number;
   /** An invalid key gets 401, and a forbidden one 403. */
@@ -280,6 +282,14 @@ export type Server = {
   limits: Limit[];
 };
 
+/** Spending is an amount in one unit. */
+export type Spending = {
+  /** How much is spent. */
+  amount: number;
+  /** Such as tokens. Requests unless given. */
+  unit?: string;
+};
+
 /** Strategy picks a way to wait; the other fields pace it and say when it gives up. */
 export type Strategy = {
   /** What the client does about limits. */
@@ -288,7 +298,7 @@ export type Strategy = {
   max_attempts?: number;
   /** Jobs under way at once, waiting ones included. 1 is a serial client. No cap unless given. */
   max_in_flight?: number;
-  /** Paces any strategy. Without it, paced keeps to the server's slowest rate limit. */
+  /** Spaces requests evenly. Without it, paced keeps to the server's slowest rate limit. */
   interval?: string;
   /** The fixed or first wait, and the wait when the response gives none: 1s, or 1m for queue. */
   delay?: string;
@@ -307,7 +317,7 @@ export type Strategy = {
 };
 
 /** StrategyKind names what a client does about limits. */
-export type StrategyKind = 'none' | 'tight_loop' | 'fixed_delay' | 'retry_after' | 'reset' | 'backoff' | 'paced' | 'adaptive' | 'queue' | 'by_code' | 'probing' | 'budgeted';
+export type StrategyKind = 'none' | 'tight_loop' | 'fixed_delay' | 'retry_after' | 'reset' | 'backoff' | 'paced' | 'adaptive' | 'queue' | 'by_code' | 'probing' | 'budgeted' | 'pacer';
 
 /** Traffic says when jobs arrive. */
 export type Traffic = {

@@ -24,6 +24,7 @@ const TRIES = 8;
 const BILLING = [];
 // end of settings
 
+const DAY = 86400;
 const now = () => performance.now() / 1000;
 const sleep = (seconds) => new Promise((resume) => setTimeout(resume, seconds * 1000));
 
@@ -43,26 +44,35 @@ class Budget {
   constructor(limit) {
     this.limit = limit;
     this.perUnit = limit.pace ? 1 / limit.pace : 0;
+    // What was spent before the plan was made counts until the quota's reset.
+    if (limit.spent && !(limit.resets && limit.resets <= Date.now() / 1000)) this.count(limit.spent);
+  }
+
+  // A daily quota forgets everything at its reset, if the plan knows when that is.
+  count(amount) {
+    const { resets, seconds } = this.limit;
+    const lasts = resets ? DAY - ((((Date.now() / 1000 - resets) % DAY) + DAY) % DAY) : seconds;
+    const entry = { until: now() + lasts, amount, charged: amount };
+    this.entries.push(entry);
+    this.spent += amount;
+    return entry;
   }
 
   readyAt(amount) {
     const { entries, limit } = this;
-    while (entries.length > 0 && entries[0].at + limit.seconds <= now()) {
+    while (entries.length > 0 && entries[0].until <= now()) {
       const expired = entries.shift();
       this.spent -= expired.amount;
       expired.amount = 0;
     }
     const full = entries.length > 0 && this.spent + amount > limit.amount;
-    return Math.max(this.earned + amount * this.perUnit, full ? entries[0].at + limit.seconds : 0);
+    return Math.max(this.earned + amount * this.perUnit, full ? entries[0].until : 0);
   }
 
   spend(amount, pausedUntil) {
-    const entry = { at: now(), amount, charged: amount };
     const behind = this.earned === -Infinity ? 0 : CATCH_UP_SECONDS;
-    this.earned = Math.max(this.earned + amount * this.perUnit, entry.at - behind, pausedUntil);
-    this.entries.push(entry);
-    this.spent += amount;
-    return entry;
+    this.earned = Math.max(this.earned + amount * this.perUnit, now() - behind, pausedUntil);
+    return this.count(amount);
   }
 
   settle(entry, used) {

@@ -74,7 +74,7 @@ def post(url: str, headers: Mapping[str, str], payload: Any) -> Response:
 
 @dataclass
 class Entry:
-    at: float
+    until: float
     amount: float
     charged: float
 
@@ -89,23 +89,31 @@ class Budget:
         self.spent = 0.0
         # When the even pace had paid for all that was sent.
         self.earned = -math.inf
+        # What was spent before the plan was made counts until the quota's reset.
+        if limit.get("spent") and not 0 < limit["resets"] <= time.time():
+            self.count(limit["spent"])
+
+    def count(self, amount: float) -> Entry:
+        """A daily quota forgets everything at its reset, if the plan knows when that is."""
+        resets = self.limit.get("resets")
+        entry = Entry(time.monotonic() + ((resets - time.time()) % 86400 if resets else self.limit["seconds"]), amount, amount)
+        self.entries.append(entry)
+        self.spent += amount
+        return entry
 
     def ready_at(self, amount: float) -> float:
-        entries, seconds = self.entries, self.limit["seconds"]
-        while entries and entries[0].at + seconds <= time.monotonic():
+        entries = self.entries
+        while entries and entries[0].until <= time.monotonic():
             expired = entries.popleft()
             self.spent -= expired.amount
             expired.amount = 0
         full = entries and self.spent + amount > self.limit["amount"]
-        return max(self.earned + amount * self.per_unit, entries[0].at + float(seconds) if full else 0)
+        return max(self.earned + amount * self.per_unit, entries[0].until if full else 0)
 
     def spend(self, amount: float, paused_until: float) -> Entry:
-        entry = Entry(time.monotonic(), amount, amount)
         behind = 0 if self.earned == -math.inf else CATCH_UP_SECONDS
-        self.earned = max(self.earned + amount * self.per_unit, entry.at - behind, paused_until)
-        self.entries.append(entry)
-        self.spent += amount
-        return entry
+        self.earned = max(self.earned + amount * self.per_unit, time.monotonic() - behind, paused_until)
+        return self.count(amount)
 
     def settle(self, entry: Entry, used: float) -> None:
         unused = max(entry.charged - used, 0)

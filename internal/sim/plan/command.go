@@ -1,0 +1,46 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"ratescope/internal/message"
+	"ratescope/internal/pacer"
+)
+
+// Command runs a batch through `ratescope pace`.
+type Command struct {
+	// Intro says what the Line does, and what to fill in.
+	Intro message.Message `json:"intro"`
+	Line  string          `json:"line"`
+	// Limits are the line's, for pacedFetch.
+	Limits []string `json:"limits"`
+}
+
+// command states the limits that the pacer can count. It learns any other from the responses.
+func (p *Planner) command() Command {
+	c, longestGap := Command{Limits: []string{}, Line: "ratescope pace"}, 0.0
+	needs := slices.SortedFunc(slices.Values(p.demand.needs), func(a, b need) int { return a.place - b.place })
+	for _, n := range needs {
+		period := n.Period.Length()
+		word := cmp.Or(map[time.Duration]string{time.Second: "s", time.Minute: "min", time.Hour: "h", day: "day"}[period], period.String())
+		text := strconv.FormatInt(n.Limit.Limit, 10) + n.Unit + "/" + word
+		if _, err := pacer.ParseLimits([]string{text}); err != nil || n.Period == 0 {
+			continue
+		}
+		if c.Limits, c.Line = append(c.Limits, text), c.Line+" --limit "+text; n.IsRate() {
+			longestGap = max(longestGap, period.Seconds()*min(2*float64(n.most)/float64(n.Limit.Limit), 1.1))
+		}
+	}
+	if longestGap > pacer.DefaultMaxWait.Seconds() {
+		c.Line += " --max-wait " + strconv.Itoa(int(longestGap/60)+1) + "m"
+	}
+	c.Line += " --upstream " + cmp.Or(p.batch.upstream, "API_URL") + " -- YOUR_COMMAND"
+	c.Intro = message.New("plan.command")
+	if slices.ContainsFunc(needs, func(n need) bool { return isQuota(n.Limit) && n.slows() }) {
+		c.Intro = message.New("plan.command_until_quota")
+	}
+	return c
+}
