@@ -3,10 +3,11 @@ import { once } from 'node:events';
 import { promisify } from 'node:util';
 import Anthropic from '@anthropic-ai/sdk';
 import { Octokit } from '@octokit/core';
-import { expect, test } from '@playwright/test';
 import OpenAI from 'openai';
-import { startCommand } from './support/command.ts';
+import { ratescope, startCommand } from './support/command.ts';
 import { startApp } from './support/gateways.ts';
+import { openScenario, server } from './support/playground.ts';
+import { expect, test } from './support/site.ts';
 
 // Both forms of the pacer with the real SDKs. How well it paces is tested in Go, on a clock of its own.
 
@@ -98,4 +99,18 @@ test("pace runs a command that passes the mock's audit, and exits with the comma
   expect(stderr).toMatch(/requests: \d of 3 left/);
   const failing = execFile('dist/ratescope', ['pace', '--upstream', 'http://127.0.0.1:9', '--', 'sh', '-c', 'exit 7']);
   expect((await once(failing, 'exit'))[0]).toBe(7);
+});
+
+test('the playground simulates the pacer as the command does', async ({ page }) => {
+  const scenario = {
+    version: 1,
+    duration: '1m',
+    servers: [{ name: 'API', limits: [{ algorithm: 'fixed_window', limit: 10, period: '5s' }] }],
+    clients: [{ traffic: { pattern: 'batch', size: 50 }, strategy: { kind: 'pacer' } }],
+  };
+  const { summary } = JSON.parse(ratescope(['simulate', '--json', '-'], JSON.stringify(scenario))).runs[0];
+  expect(summary).toMatchObject({ succeeded: 50, refused: 0 });
+  await openScenario(page, scenario);
+  await expect(server(page, 'API')).toHaveAttribute('data-admitted', '50');
+  await expect(server(page, 'API')).toHaveAttribute('data-refused', '0');
 });

@@ -1,11 +1,9 @@
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, test } from '@playwright/test';
 import { ratescope } from './support/command.ts';
+import { startApp } from './support/gateways.ts';
 
 // The clients that a plan writes, with each vendor's refusals, through plain requests and through the vendors' SDKs.
 // Debian has no build of OpenAI's or Anthropic's SDK for Python. PYTHON_WITH_SDKS names a Python that has them, and adds them.
@@ -73,18 +71,16 @@ test('neither client repeats what no wait lifts, or what may have been served', 
   const paths = fast();
   for (const [name, [status, headers, body, sent]] of Object.entries(answers)) {
     const seen: Record<string, number> = {};
-    const server = createServer((request, response) => {
+    const { url, stop } = await startApp((request, response) => {
       const caller = request.url.split('/')[1];
       seen[caller] = (seen[caller] ?? 0) + 1;
       if (status === 0) request.socket.destroy();
       else response.writeHead(status, { 'Content-Type': 'application/json', ...headers }).end(JSON.stringify(body));
-    }).listen(0, '127.0.0.1');
-    await once(server, 'listening');
-    const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    });
     const chosen = ways.filter(([, vendor]) => vendor === (name === 'no credit' ? 'openai' : 'anthropic'));
     const outputs = await Promise.all(
       chosen.map((way) => run(command(paths, way), { RATESCOPE_URL: `${url}/${way}` })),
-    ).finally(() => server.close());
+    ).finally(stop);
     expect(seen, name).toEqual(Object.fromEntries(chosen.map((way) => [way, sent])));
     for (const output of outputs) expect(output, name).toContain(sent === 1 ? 'Stopped' : 'error error error');
   }
@@ -101,4 +97,21 @@ test('both clients deal the jobs to workers as the plan simulated', async () => 
   expect(JSON.parse(await run([process.execPath, '--input-type=module', '-e', js]))).toEqual(planned);
   const py = `from batch import share_of; print(share_of([${sizes}], 1, lambda size: {"tokens": size}))`;
   expect(JSON.parse(await run([python, '-c', py], { PYTHONPATH: test.info().outputPath() }))).toEqual(planned);
+});
+
+test('both clients wait for the reset once the rest of a quota is spent', async () => {
+  const paths = clients('--jobs', '5', '--limit', '20/s', '--limit', '5/day', '--spent', '2', '--resets', '4s');
+  const { resets } = /resets: (?<resets>\d+)/.exec(readFileSync(paths.js, 'utf8')).groups;
+  const late: Record<string, number> = { js: 0, python: 0 };
+  const app = await startApp((request, response) => {
+    if (Date.now() / 1000 > Number(resets) - 0.1) late[request.url.split('/')[1]]++;
+    response.end('{}');
+  });
+  const outputs = await Promise.all(
+    Object.keys(late).map((language) =>
+      run(command(paths, [language, 'openai', 'plain']), { RATESCOPE_URL: `${app.url}/${language}` }),
+    ),
+  ).finally(app.stop);
+  for (const output of outputs) expect(output).toContain('done done done done done');
+  expect(Math.min(late.js, late.python)).toBeGreaterThanOrEqual(2);
 });

@@ -75,3 +75,23 @@ test('a spreadsheet’s file, dropped on another page, is planned by its columns
   await page.getByRole('button', { name: 'Use a number of jobs' }).click();
   await expect(answerOf(page)).toContainText('Sending 5,000 jobs');
 });
+
+test('a batch file is planned with what is left of a quota, and the answer has the command', async ({ page }) => {
+  const body = { model: 'm', max_tokens: 200, messages: [{ role: 'user', content: 'word'.repeat(800) }] };
+  const jsonl = `${JSON.stringify({ custom_id: 'a', method: 'POST', url: '/v1/chat/completions', body })}\n`.repeat(
+    400,
+  );
+  await page.goto('/plan/index.html');
+  await page.locator('rs-plan-page input[type=file]').setInputFiles(file('batch.jsonl', jsonl));
+  await expect(page.getByText('This is an estimate')).toBeVisible();
+  await expect(answerOf(page)).toContainText('--limit 200000tokens/min --upstream https://api.openai.com');
+
+  await page.getByLabel('Limits', { exact: true }).fill('500/min\n200000 tokens/min\n1000/day');
+  await page.getByText('Workers, max_tokens, quotas and more').click();
+  await page.getByLabel('Already spent').fill('800');
+  await page.getByLabel('The daily quota resets').fill('8');
+  await expect(page.getByRole('alert')).toContainText('"8" is not a time of reset');
+  await page.getByLabel('The daily quota resets').fill('in 5h');
+  await expect(answerOf(page)).toContainText('Sending 400 jobs takes 5 h 1 min');
+  await expectFitsPhone(page);
+});

@@ -117,7 +117,8 @@ func (l *lane) admitted(t *try) {
 func (p *Pacer) refused(t *Ticket, a arrival, r *response.Response, facts *diagnosis.Facts, short *budget) Verdict {
 	l := t.lane
 	p.Tally.Refused++
-	l.refusalTime = max(l.refusalTime, min(1.5*(a.at-a.sentAt), longestPause))
+	l.quickestRefusal = min(l.quickestRefusal, a.at-a.sentAt)
+	l.refusalTime = min(max(refusalTime, 1.5*l.quickestRefusal), 2)
 	if advice, _ := r.Header("X-Should-Retry"); facts.Action == diagnosis.Fix || advice == "false" {
 		p.Tally.Returned++
 		return Verdict{Headers: []response.Header{noRetry}}

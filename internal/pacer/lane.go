@@ -30,8 +30,8 @@ type lane struct {
 	// young are the latest tries, oldest first, among which youngCount may still be refused.
 	young                       []*try
 	youngCount, waiting, flying int
-	// refusalTime is how long a try stays young.
-	refusalTime float64
+	// refusalTime is how long a try stays young, which is longer where even the quickest refusal is slow.
+	refusalTime, quickestRefusal float64
 	// unplaced are the tries that left before their section had had an answer.
 	unplaced []*try
 	// slots is the most that may be in flight, or 0 for any number. slotsFixed says that it was stated, and is not to be probed.
@@ -59,7 +59,7 @@ type section struct {
 }
 
 func newLane(key laneKey, number int64, limits []scenario.Rate) *lane {
-	l := &lane{laneKey: key, number: number, refusalTime: refusalTime, routes: map[string][]*budget{}}
+	l := &lane{laneKey: key, number: number, refusalTime: refusalTime, quickestRefusal: math.Inf(1), routes: map[string][]*budget{}}
 	for _, rate := range limits {
 		l.stated = append(l.stated, newStated(rate, len(limits) > 1))
 	}

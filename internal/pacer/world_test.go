@@ -29,6 +29,8 @@ type world struct {
 	// skew is how far the server's clock is ahead, and scale what it counts for each token of the estimate.
 	skew  int64
 	scale float64
+	// lag is the mean of a further delay on each trip, as on a busy machine.
+	lag int64
 }
 
 type outcome struct {
@@ -56,6 +58,7 @@ func (w world) run(t testing.TB) (o outcome) {
 		at, _ := slices.BinarySearchFunc(events, now+delay+1, func(e event, at int64) int { return cmp.Compare(e.at, at) })
 		events = slices.Insert(events, at, event{now + delay, run})
 	}
+	trip := func(most int64) int64 { return ms + draws.UpTo(most) + int64(draws.Exponential()*float64(w.lag)) }
 	for process := range w.processes {
 		p, left, wakeAt := pacer.New(now, w.settings), (w.jobs+process)/w.processes, int64(0)
 		var pump, begin func()
@@ -81,7 +84,7 @@ func (w world) run(t testing.TB) (o outcome) {
 			binding.Commit(&verdict)
 			latency := rules.Serve(&request, &verdict, draws.Uint64(), draws.Uint64())
 			answer := speaks.Render(binding, &verdict)
-			after(latency+ms+draws.UpTo(2*ms), func() {
+			after(latency+trip(2*ms), func() {
 				binding.Settle(&request, &verdict)
 				answer.Headers = append(answer.Headers, response.Header{"Date", time.Unix(0, now+w.skew).UTC().Format(httpDate)})
 				if verdict.Outcome == policy.Refused {
@@ -107,7 +110,7 @@ func (w world) run(t testing.TB) (o outcome) {
 					o.lost++
 					after(0, begin)
 				} else {
-					after(ms+draws.UpTo(4*ms), func() { arrive(ticket) })
+					after(trip(4*ms), func() { arrive(ticket) })
 				}
 			}
 			if at != 0 && (wakeAt <= now || at < wakeAt) {
