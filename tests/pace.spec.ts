@@ -111,6 +111,6 @@ test('the playground simulates the pacer as the command does', async ({ page }) 
   const { summary } = JSON.parse(ratescope(['simulate', '--json', '-'], JSON.stringify(scenario))).runs[0];
   expect(summary).toMatchObject({ succeeded: 50, refused: 0 });
   await openScenario(page, scenario);
-  await expect(server(page, 'API')).toHaveAttribute('data-admitted', '50');
+  await expect(server(page, 'API')).toHaveAttribute('data-lost', '0');
   await expect(server(page, 'API')).toHaveAttribute('data-refused', '0');
 });
