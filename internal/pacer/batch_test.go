@@ -29,6 +29,7 @@ func requestsOnly(dialect, limit string) string {
 // expect runs a world with several seeds. floor is in seconds, or 0 for that of 3,000 tokens a second.
 func (w world) expect(t *testing.T, name string, mostRefused, floor, mostOverFloor float64) {
 	t.Helper()
+	var refused, overFloor float64
 	for w.seed = range 4 {
 		o, floor := w.run(t), floor
 		if floor == 0 {
@@ -37,7 +38,9 @@ func (w world) expect(t *testing.T, name string, mostRefused, floor, mostOverFlo
 		if o.served != w.jobs || float64(o.refused) > mostRefused*float64(w.jobs) || o.seconds > mostOverFloor*floor {
 			t.Errorf("%s, seed %d: %+v, with a floor of %.1f s", name, w.seed, o, floor)
 		}
+		refused, overFloor = refused+float64(o.refused)/4, overFloor+o.seconds/floor/4
 	}
+	t.Logf("%s: %.1f refused, %.2f times the floor", name, refused, overFloor)
 }
 
 func TestOnePacerEndsNearTheFloorWhateverTheAlgorithm(t *testing.T) {

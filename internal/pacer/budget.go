@@ -220,7 +220,9 @@ func (b *budget) testAt(now, cost float64, queued int) float64 {
 	if b.shape != window || now >= b.end() || left >= min(2*cost, b.limit) || float64(queued)*cost <= left && b.period() > 5 {
 		return now
 	}
-	if b.last.moment != 0 && b.last.step >= 1 && !b.anchored && !b.triedEarly && b.wholeSeconds > 0 && b.wholeSeconds < 20 {
+	// A reset that is rounded up to a second matters only to a short window.
+	mayEndEarly := b.last.moment != 0 && b.last.step >= 1 && b.wholeSeconds > 0 && b.wholeSeconds < 20
+	if mayEndEarly && !b.anchored && !b.triedEarly && b.earlyEnd()+b.margin+b.last.blur < b.endsAt {
 		return b.earlyEnd() + b.margin
 	}
 	if !b.confirmed {

@@ -29,3 +29,11 @@ func TestThePacerGivesUpOnASpentDayWithoutARequest(t *testing.T) {
 		`{'spent': [{'amount': 40}], 'traffic': {'pattern': 'batch', 'size': 200}, 'strategy': {'kind': 'pacer'}}`).Summary
 	expect(t, "done, refused and unsent", []int64{got.Succeeded, got.Refused, got.Unsent}, []int64{60, 0, 140})
 }
+
+func TestThePacerFillsEveryWindow(t *testing.T) {
+	got := run(t, `'duration': '1m'`, `'limits': [{'algorithm': 'fixed_window', 'limit': 10, 'period': '5s'}]`,
+		`{'traffic': {'pattern': 'batch', 'size': 50}, 'strategy': {'kind': 'pacer'}}`).Summary
+	if got.Refused > 0 || *got.FinishedMs > 25_000 {
+		t.Errorf("%d refused in %v ms", got.Refused, *got.FinishedMs)
+	}
+}
