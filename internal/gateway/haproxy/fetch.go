@@ -70,6 +70,9 @@ func (p *passage) assumed(c call) sample {
 	case c.name == "nbsrv" || c.name == "srv_is_up":
 		p.Explanation.AddOnce(p.at, "haproxy.assumes_up")
 		return sample{numberOf(int64(max(backend.servers, 1)))}
+	case c.name == "http_auth":
+		p.Explanation.AddOnce(p.at, "haproxy.assumes_credentials")
+		return sample{numberOf(1)}
 	case c.name == "dst_port" && len(p.frontend.ports) > 0 && len(slices.Compact(slices.Clone(p.frontend.ports))) == 1:
 		port, _ := strconv.ParseInt(p.frontend.ports[0], 10, 64)
 		return sample{numberOf(port)}

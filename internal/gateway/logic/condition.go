@@ -98,6 +98,16 @@ func Unknown(doubt config.Note, question string) *Cond {
 	return &Cond{kind: unknown, doubt: doubt, id: maphash.String(seed, fmt.Sprint(doubt.Place, question)), size: 1}
 }
 
+// Asking is an unknown that is the same question wherever it is asked.
+func (c *Cond) Asking(question string) *Cond {
+	return &Cond{kind: unknown, doubt: c.doubt, id: maphash.String(seed, question), size: 1}
+}
+
+// HasUnknown reports whether any part cannot be told.
+func (c *Cond) HasUnknown() bool {
+	return c.kind >= unknown || slices.ContainsFunc(c.parts, (*Cond).HasUnknown)
+}
+
 // Stateful depends on a counter. It is unknown unless its reader takes it out again, with Clauses.
 func Stateful(state any, doubt config.Note, question string) *Cond {
 	return &Cond{kind: unknown, doubt: doubt, State: state, stateful: true, id: maphash.String(seed, question), size: 1}

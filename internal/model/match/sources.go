@@ -23,6 +23,7 @@ var sources = map[string]source{
 	"raw_host":     {HostPart, false, func(r *Request, _ string) string { return r.Host }},
 	"path":         {PathPart, false, func(r *Request, _ string) string { return tidy(decode(r.Path)) }},
 	"raw_path":     {PathPart, false, func(r *Request, _ string) string { return r.Path }},
+	"routing_path": {PathPart, false, func(r *Request, _ string) string { return routingPath(r.Path) }},
 	"uri":          {PathPart, false, func(r *Request, _ string) string { return r.Target() }},
 	"query_string": {QueryPart, false, func(r *Request, _ string) string { return r.Query }},
 	"peer":         {PeerPart, false, func(r *Request, _ string) string { return r.Peer }},
