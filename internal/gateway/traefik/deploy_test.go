@@ -15,7 +15,5 @@ func TestRecordedDeploymentsAreDecidedAsTraefikDid(t *testing.T) {
 		if unknown, err := gatewaytest.Compare(d.Server, c.Requests); err != nil || unknown > 0 {
 			t.Errorf("%s: %d unknown, %v", c.ID, unknown, err)
 		}
-		for _, t := range d.Traps {
-			fmt.Print(t.Says.Code, "@", t.Line, " ")
 	}
 }
