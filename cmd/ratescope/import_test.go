@@ -76,3 +76,34 @@ func TestExportWritesTheChosenServerAndSaysHowItDiffers(t *testing.T) {
 		}
 	}
 }
+
+func TestImportFailsABuildOnlyOnWhatItIsToldAndMarksTheLines(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("GITHUB_ACTIONS", "true")
+	const text = "limit_req_zone $http_x_forwarded_for zone=a:1m rate=${RATE}r/s;\nlimit_req zone=a burst=2 nodelay;"
+	if err := os.WriteFile("a,b.conf", []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for words, want := range map[string]int{
+		"unknown": 0, "lint.each_replica": 0, "any": 1, "error": 1, "forged_key": 1, "unknown,nginx.no_retry_after": 1, "forged_keys": 2,
+	} {
+		if _, _, err := runApart("", "import", "--set", "RATE=3", "--fail-on", words, "a,b.conf"); exitStatus(err) != want {
+			t.Errorf("%s: %v", words, err)
+		}
+	}
+	stdout, stderr, _ := runApart("", "import", "--set", "RATE=3", ".")
+	if !json.Valid([]byte(stdout)) || !strings.Contains(stderr, "\n::error file=a%2Cb.conf,line=2,title=lint.forged_key::The start of X-Forwarded-For") {
+		t.Error(stderr)
+	}
+	if _, _, err := runApart("", "simulate", "a,b.conf"); exitStatus(err) != 2 || !strings.HasSuffix(err.Error(), "Add --set RATE=VALUE") {
+		t.Error(err)
+	}
+}
+
+func TestImportShowsTheTableOfAnyPolicy(t *testing.T) {
+	for source, want := range map[string]string{"100/min burst 20": "100 per 1 min, burst 20", "github": "for each"} {
+		if stdout, stderr, err := runApart("", "import", source); err != nil || !json.Valid([]byte(stdout)) || !strings.Contains(stderr, want) {
+			t.Errorf("%s: %v: %s", source, err, stderr)
+		}
+	}
+}

@@ -126,7 +126,7 @@ func FuzzTraefik(f *testing.F) {
 func BenchmarkGrowth(b *testing.B) {
 	for name, form := range map[string]struct{ start, site string }{
 		"nginx":   {zone, "server { server_name s%[1]d; location /a { " + useZone + "} location /b { proxy_pass http://s%[1]d; } }\n"},
-		"haproxy": {"", "frontend f%[1]d\n" + stickTable + track + deny + "default_backend b%[1]d\nbackend b%[1]d\nserver one 10.0.0.1:80\n"},
+		"haproxy": {"frontend web\n" + stickTable + track + deny, "acl on%[1]d hdr(host) -i s%[1]d\nuse_backend b%[1]d if on%[1]d\n"},
 		"traefik-yaml": {
 			"http:\n  middlewares:\n    m: {rateLimit: {average: 5}}\n  routers:\n",
 			"    r%[1]d:\n      rule: Host(`s%[1]d`)\n      middlewares: [m]\n",
@@ -142,7 +142,7 @@ func BenchmarkGrowth(b *testing.B) {
 		for _, scale := range []int{1, 10} {
 			var text strings.Builder
 			text.WriteString(form.start)
-			for i := range 500 * scale {
+			for i := range 50 * scale {
 				fmt.Fprintf(&text, form.site, i)
 			}
 			b.Run(fmt.Sprintf("%s/x%d", name, scale), func(b *testing.B) {

@@ -69,6 +69,12 @@ func (b *builder) rows(places []*place) (rows []Row) {
 	if rest := slices.IndexFunc(places, isRest); rest >= 0 {
 		places = append(slices.Delete(slices.Clone(places), rest, rest+1), places[rest])
 	}
+	if !slices.ContainsFunc(places, func(p *place) bool { return p.Host != nil && p.Host.Kind != match.Other }) {
+		// The host only names a counter, so there are no "other" ones.
+		for _, p := range places {
+			p.Host = nil
+		}
+	}
 	restID := places[len(places)-1].id
 	slices.SortStableFunc(places, func(a, b *place) int {
 		return cmp.Compare(slices.Index([]string{restID}, a.id), slices.Index([]string{restID}, b.id))

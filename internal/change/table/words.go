@@ -33,6 +33,8 @@ func (w *words) route(r Route, alone bool) message.Message {
 	switch {
 	case alone:
 		return message.New("table.every_request")
+	case isKind(r.Path, match.Incidental):
+		title = message.New("table.paths_like", "path", listed(r.Path))
 	case r.Path != nil && r.Path.Kind != match.Other:
 		title = message.New("name", "name", listed(r.Path))
 	case r.Path != nil:

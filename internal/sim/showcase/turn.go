@@ -51,7 +51,7 @@ func (t *turn) outrunsOnlyItsRule() bool {
 	room := float64(t.roomIn(t.rule))
 	t.jobs, t.gap = int64(room*1.5)+2, 0
 	// A slower burst needs more jobs, and those may meet a further limit.
-	for range t.policy.Rules {
+	for range len(t.request.Class.Limits) + 1 {
 		if t.gap = t.leastGap(); t.gap >= t.ownGap {
 			return false
 		}
@@ -69,9 +69,9 @@ func (t *turn) outrunsOnlyItsRule() bool {
 
 // leastGap is the spacing that keeps the turn's jobs clear of the other limits on its route.
 func (t *turn) leastGap() (gap time.Duration) {
-	for i := range t.policy.Rules {
-		other := &t.policy.Rules[i]
-		if other == t.rule || other.DryRun || !t.request.Class.Meets(i) || other.Facts.Addresses {
+	for _, met := range t.request.Class.Limits {
+		other := &t.policy.Rules[met.Rule]
+		if other == t.rule || other.DryRun || other.Facts.Addresses {
 			continue
 		}
 		budgets := t.callers
