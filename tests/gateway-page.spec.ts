@@ -36,7 +36,7 @@ test('a pasted configuration is drawn and explained, and its password reaches no
   await expect(server(page, 'nginx')).toContainText(/\d+ jobs/);
   await expect(notes(page)).toContainText('each address may send 21 requests at once');
   await expect(notes(page).locator('.traps')).toContainText("Line 35 A block's own limit_req replaces");
-  await expect(notes(page).locator('.unmodelled')).toContainText('Line 43');
+  await expect(notes(page).locator('.traps')).toContainText('Fix: Repeat the outer line');
   await expect(page).toHaveURL(/#./);
   const linked = JSON.parse(await decodeShare(new URL(page.url()).hash));
   expect(linked).toEqual(JSON.parse(ratescope(['import', '-'], shop)));
@@ -45,12 +45,41 @@ test('a pasted configuration is drawn and explained, and its password reaches no
   await expectFitsPhone(page);
 });
 
-test('dropped files are read together, and one of several sites is chosen', async ({ page }) => {
+test('dropped files are one server, and one of its sites can be shown alone', async ({ page }) => {
   const site = (name, burst) => `server { server_name ${name}; limit_req zone=api burst=${burst} nodelay; }`;
   await drop(page, { 'sites.conf': `${site('a.test', 1)}\n${site('<b>.test', 8)}`, 'zones.conf': zone });
-  await button(page, '<b>.test').click();
+  await expect(notes(page)).toContainText('sites.conf, line 1 Here each address may send 2 requests');
+  await button(page, 'Show one of the 2 sites…').click();
+  await page.getByRole('dialog').getByLabel('Site').selectOption('<b>.test');
+  await button(page, 'Import').click();
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('nginx <b>.test');
-  await expect(notes(page)).toContainText('sites.conf, line 2 On every path, each address may send 9 requests');
+  await expect(notes(page)).toContainText('sites.conf, line 2 Here each address may send 9 requests');
+  await expect(notes(page)).not.toContainText('may send 2 requests');
+});
+
+test('a first paste shows progress, and a template asks for the values that change a limit', async ({ page }) => {
+  const download = Promise.withResolvers<void>();
+  await page.context().route(/full.*\.wasm/, (route) => download.promise.then(() => route.continue()));
+  await page.reload();
+  await paste(page, readFileSync('internal/gateway/testdata/templates/variable-rate/site.conf.template', 'utf8'));
+  await expect(page.getByRole('progressbar', { name: 'Reading' }).first()).toBeVisible();
+  download.resolve();
+  await expect(page.getByRole('alert')).toContainText('Line 6: BURST needs a value.');
+  await expect(page.getByLabel('PER_MINUTE')).toBeFocused();
+  await expectAccessible(page);
+  await expectFitsPhone(page);
+  await page.getByLabel('PER_MINUTE').fill('6');
+  await page.getByLabel('BURST', { exact: true }).fill('2');
+  await page.keyboard.press('Enter');
+  await expect(notes(page)).toContainText('may send 3 requests at once, and then one every 10 s');
+  await button(page, 'Set the template’s values…').click();
+  await expect(page.getByLabel('PER_MINUTE')).toHaveValue('6');
+});
+
+test('a chosen folder is read without its other files', async ({ page }) => {
+  await choose(page, 'Import a gateway’s configuration…');
+  await page.locator('[webkitdirectory]').setInputFiles('internal/gateway/testdata/folder');
+  await expect(notes(page)).toContainText('conf.d/api.conf, line 3 Here each address may send 21 requests');
 });
 
 test('a broken configuration stays in the dialog with its line selected, and can be mended', async ({ page }) => {

@@ -29,7 +29,7 @@ type Placeholder struct {
 }
 
 // maxSpent bounds the bytes that are read over all attempts. A placeholder that was not tried is taken to matter.
-const maxSpent = 4 * config.MaxBytes
+const maxSpent = 2 * config.MaxBytes
 
 // settled reads a template once for each guess, to find out which of them make a difference.
 func (r *reading) settled() (*config.Deployment, error) {

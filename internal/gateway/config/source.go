@@ -8,7 +8,7 @@ import (
 )
 
 // MaxBytes is the most text that a configuration may have, with all that it includes.
-const MaxBytes = 2_000_000
+const MaxBytes = 8_000_000
 
 // File is a named text.
 type File struct {

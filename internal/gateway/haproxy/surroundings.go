@@ -11,9 +11,8 @@ import (
 
 // noteSurroundings adds what the traps of all gateways need and a policy does not say: which routes exist, and who can call.
 func (r *reader) noteSurroundings() {
-	r.OnlyIPv4 = r.frontends != nil && !slices.ContainsFunc(r.frontends, func(p *proxy) bool {
-		return p.ports == nil || p.hasIPv6 || p.takesProxyProtocol
-	})
+	r.OnlyIPv4 = slices.ContainsFunc(r.frontends, func(p *proxy) bool { return p.ports != nil }) &&
+		!slices.ContainsFunc(r.frontends, func(p *proxy) bool { return p.hasIPv6 || p.takesProxyProtocol })
 	r.Serves = r.mayPassOn()
 	hosts := map[string]string{}
 	for _, site := range r.Sites {
