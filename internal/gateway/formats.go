@@ -36,7 +36,7 @@ type format struct {
 var formats = []format{
 	{name: "nginx", title: "nginx", recognise: nginx.Recognise, deploy: nginx.Deploy, main: "nginx.conf", hasVariables: true, excerpt: nginx.Excerpt},
 	{name: "haproxy", title: "HAProxy", recognise: haproxy.Recognise, deploy: haproxy.Deploy},
-	{name: "traefik", title: "Traefik", recognise: traefik.Recognise, deploy: probed(traefik.Read)},
+	{name: "traefik", title: "Traefik", recognise: traefik.Recognise, deploy: traefik.Deploy},
 }
 
 // Recognise names the gateway whose configuration the text is, or gives "". It only looks for telling lines.

@@ -28,10 +28,6 @@ type exportInput struct {
 	Options export.Options `json:"options,omitzero"`
 }
 
-type gatewayText struct {
-	Text string `json:"text"`
-}
-
 type fileNames struct {
 	Names []string `json:"names"`
 }
@@ -47,15 +43,10 @@ func clutterAmong(in fileNames) ([]bool, error) {
 func init() {
 	call.Register("gateway.titles", func(call.None) (string, error) { return gateway.Titles(), nil })
 	call.Register("gateway.clutter", clutterAmong)
-	call.Register("gateway.open", openText)
 	call.Register("policy.open", func(in importInput) (open.Opened, error) { return open.Files(in.Files, in.options()) })
 	call.Register("gateway.import", func(in importInput) (*gateway.Imported, error) { return open.Review(in.Files, in.options()) })
 	call.Register("gateway.targets", func(call.None) ([]export.Target, error) { return export.Targets(), nil })
 	call.Register("gateway.export", small.OnScenario(exportScenario))
-}
-
-func openText(in gatewayText) (open.Opened, error) {
-	return open.Text([]byte(in.Text), gateway.ImportOptions{})
 }
 
 func exportScenario(s scenario.Scenario, in exportInput) (*export.Exported, error) {

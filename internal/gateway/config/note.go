@@ -129,9 +129,3 @@ func (n *Notes) Merge(others *Notes) {
 		}
 	}
 }
-
-// Remarks is all that a reader says about a configuration.
-type Remarks struct {
-	// Explanation says what it does, Traps what its author may not expect, and Unmodelled what the scenario lacks.
-	Explanation, Traps, Unmodelled Notes
-}

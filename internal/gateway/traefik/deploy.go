@@ -13,13 +13,9 @@ import (
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/gateway/draft"
 	"ratescope/internal/gateway/logic"
-	"ratescope/internal/gateway/traefik/probing"
 	"ratescope/internal/model/match"
 	"ratescope/internal/sorting"
 )
-
-// Read gives the limits of one site at a time.
-var Read = probing.Read
 
 var signs = []string{
 	"traefik.http.", "[http.middlewares", "[http.routers", "apiversion: traefik.", `"apiversion": "traefik.`, `"middlewares":`,
