@@ -30,7 +30,6 @@ export interface Calls {
   'gateway.clutter': { input: wasmapi.FileNames; output: boolean[] };
   'gateway.export': { input: wasmapi.ExportInput; output: export_.Exported };
   'gateway.import': { input: wasmapi.ImportInput; output: gateway.Imported };
-  'gateway.open': { input: wasmapi.GatewayText; output: open.Opened };
   'gateway.targets': { input: { [key: string]: never }; output: export_.Target[] };
   'gateway.titles': { input: { [key: string]: never }; output: string };
   'grid.best': { input: wasmapi.GridColumn; output: number[] };

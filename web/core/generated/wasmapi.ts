@@ -74,10 +74,6 @@ export type ForgetInput = LogInput & {
   before_ms: number;
 };
 
-export type GatewayText = {
-  text: string;
-};
-
 export type GridCellInput = GridInput & {
   row: number;
   column: number;
