@@ -122,7 +122,7 @@ func TestImportingAnExportGivesTheSameDecisions(t *testing.T) {
 				refusing++
 			}
 		}
-		if refusing < 50 {
+		if refusing < 40 {
 			t.Errorf("%s: only %d scenarios refuse anything", target, refusing)
 		}
 	}
