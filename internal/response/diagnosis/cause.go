@@ -185,7 +185,8 @@ func (j *judgement) findError() {
 		unread = j.statusGround("unread_message", Inferred)
 	}
 	retryable := j.reading.Find(reader.Transient)
-	if signal := j.reading.Find(reader.Overloaded, reader.Unavailable); signal != nil && (status < 400 || status >= 500 || signal.IsCode) {
+	signal := j.reading.Find(reader.Overloaded, reader.Unavailable)
+	if signal != nil && (status < 400 || status >= 500 || signal.IsCode || status == 403 && !signal.Loose) {
 		j.blamed = j.spent(reader.OverTime)
 		j.conclude(Overload, Backoff, signalGround(signal))
 	} else if signal := j.reading.Find(reader.Unauthorised); signal != nil && status < 404 && status != 402 {

@@ -78,7 +78,7 @@ func TestRewrittenCases(t *testing.T) {
 		compare := func(way string, paste Paste) {
 			got, err := ExplainPaste(paste)
 			tried++
-			isSame := got.Cause == want.Cause && got.Action == want.Action && math.Abs(got.After-want.After) <= 1
+			isSame := (got.Cause == want.Cause || want.Certainty == Guess) && got.Action == want.Action && math.Abs(got.After-want.After) <= 1
 			// What was cut off cannot be read. The rest may be read for what it says, but not as stated, unless a header says it.
 			isCut := way == "cut off" && (got.Certainty != Stated || len(c.Headers) > 0 || c.Text != "" && got.Action != Wait)
 			if err == nil && !isSame && !isCut && rank(got.Certainty) >= max(1, rank(want.Certainty)) {

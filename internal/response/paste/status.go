@@ -77,7 +77,7 @@ func supportFor(code int, before, after string) int {
 	case code < 400 && slices.ContainsFunc(words[max(0, len(words)-4):], isExpectation):
 	case last == "status" || last == "statuscode" || last == "of" && second == "status":
 		return marked
-	case last == "code" && scan.Among(second, "status response http error got"):
+	case last == "code" && (scan.Among(second, "status response http got") || second == "error" && code >= 300):
 		return marked
 	case scan.Among(next, reasonWords) && !strings.HasPrefix(after, ",") && !strings.HasPrefix(after, "\n"):
 		return marked

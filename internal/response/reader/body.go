@@ -2,6 +2,7 @@ package reader
 
 import (
 	"strings"
+	"unicode"
 
 	"ratescope/internal/response/scan"
 )
@@ -170,6 +171,9 @@ func (p *parser) readNumbers(pairs []scan.Pair, isError bool) {
 		if !isError && (!inBudget || n.role == Retry) || scan.Among(pair.Parent, unreadObjects) || !holdsItsRole(pair, &n) {
 			continue
 		}
+		if n.role == Retry && p.response.LooseBody && isSetting(p.response.Body, pair.Key) {
+			continue
+		}
 		if !n.anchored && inBudget {
 			n.label, n.anchored = strings.Trim(parent.label+"-"+n.label, "-"), isError && n.role == Limit
 			n.period = max(n.period, parent.period)
@@ -177,6 +181,13 @@ func (p *parser) readNumbers(pairs []scan.Pair, isError bool) {
 		p.source, p.value = pair.Key, pair.Value
 		p.readField(&Field{Role: n.role, name: &n}, 0, pair.Object+1)
 	}
+}
+
+// isSetting is true of the key "wait" in a text that has "max wait: 60s".
+func isSetting(text, key string) bool {
+	before, _, _ := strings.Cut(text, " "+key+":")
+	word := before[len(strings.TrimRightFunc(before, unicode.IsLetter)):]
+	return len(before) < len(text) && scan.Among(strings.ToLower(word), settingWords)
 }
 
 // holdsItsRole passes over fields such as "expires_at", or a "limit" that holds a sentence.

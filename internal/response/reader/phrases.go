@@ -79,6 +79,7 @@ const (
 	// waitLabels may also stand before a colon and the time.
 	waitLabels       = "wait retry reset cooldown backoff availability"
 	waitPrepositions = "in after for of until till at on wait another next"
+	settingWords     = "timeout deadline max maximum min initial base total"
 	waitFillers      = "about approximately around least roughly"
 )
 

@@ -23,6 +23,10 @@ func (p *parser) readText(text string, isCode bool) {
 		return
 	}
 	w := wordingOf(p.Provider.withoutBoilerplate(text), isCode)
+	if own := stockWords.Replace(text); w.refusal == Limited && own != text && wordingOf(own, isCode).refusal == QuotaSpent {
+		// In "Too Many Requests: quota exceeded" only the second part is the server's.
+		w = wordingOf(p.Provider.withoutBoilerplate(own), isCode)
+	}
 	onlyDescribes := w.onlyDescribes && p.response.Status/100 == 2
 	signal, documented := p.Provider.signalFor(w.joined, isCode)
 	switch {
@@ -116,7 +120,7 @@ func periodIn(words []string, isCode bool) float64 {
 		isRate := isRecent || scan.Among(word(lead), "per every each this current") ||
 			scan.Among(word(lead), "in within") && scan.Among(word(lead-1), countedNouns) ||
 			scan.Among(word(i-1), "a an") && scan.Among(word(i-2), countedNouns) ||
-			scan.Among(word(i+1), "window limit period quota")
+			scan.Among(word(i+1), "window limit period quota") || length > 0 && scan.Among(word(i+2), "limit quota") && !strings.HasSuffix(words[i], "s")
 		if isRate || isCode && len(words[i]) > 2 && (length > 0 || periodOf(words[i]) > 0) {
 			return count * unit
 		}

@@ -36,13 +36,14 @@ func (p *parser) readWait(text string, words []string) (found bool) {
 		if word == "" {
 			_, after, _ = language.CutNumber(rest)
 		}
-		// "Will retry in 5 s" and "sleeping for 2 s" are the client's own plans.
-		if sinceVerb++; previous == "will" && scan.Among(word, "retry wait try") || scan.Among(word, "sleeping retrying waiting") {
+		// "Will retry in 5 s" and "sleeping for 2 s" are the client's own plans, and "retry_timeout: 3m" and "max wait: 1m" its settings.
+		isSetting := strings.HasPrefix(after, ":") && (scan.Among(word, settingWords) || scan.Among(previous, settingWords))
+		if sinceVerb++; isSetting || previous == "will" && scan.Among(word, "retry wait try") || scan.Among(word, "sleeping retrying waiting") {
 			sinceVerb = 100
 		} else if scan.Among(word, waitVerbs) && (word != "again" || sinceVerb < 100 || previous != "try") {
 			sinceVerb, verb = 0, word
 		}
-		isPreposition := scan.Among(word, waitPrepositions) && !scan.Among(previous, "requests calls queries times")
+		isPreposition := scan.Among(word, waitPrepositions) && !scan.Among(previous, "requests calls queries times make send")
 		// What is allowed or available for an hour is not waited for.
 		isPreposition = isPreposition && (word != "for" || !scan.Among(verb, "only allowed available"))
 		isLabel := sinceVerb <= 1 && strings.HasPrefix(after, ":") && scan.Among(verb, waitLabels)

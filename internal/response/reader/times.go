@@ -201,7 +201,7 @@ func scanDuration(text string) (delay Time, rest string, ok bool) {
 		if !found && !isISO {
 			count, after, found = cutSpelledCount(next)
 		}
-		word, after := cutLetters(strings.TrimPrefix(after, " "))
+		word, after := cutLetters(strings.TrimPrefix(strings.TrimPrefix(after, " more"), " "))
 		if isISO && word == "dt" {
 			word = "d"
 		}

@@ -65,7 +65,9 @@ func withoutOffer(text string) string {
 }
 
 func (w *wording) findEnglishSign(isCode bool) {
-	isComplaint := !hasAny(w.words, "invalid") && !strings.Contains(w.joined, " must be ") && !strings.Contains(w.joined, " must not ")
+	// Many APIs give every error the type invalid_request_error.
+	isInvalid := strings.Contains(strings.ReplaceAll(w.joined, " invalid request error ", " "), " invalid ")
+	isComplaint := !isInvalid && !strings.Contains(w.joined, " must be ") && !strings.Contains(w.joined, " must not ")
 	states := hasAny(w.words, refusalWords) && isComplaint || strings.Contains(w.joined, "limit error ")
 	bounds := hasAny(w.words, boundWords) && slices.ContainsFunc(w.words, isCount)
 	refuses := states || isComplaint && (bounds || hasAny(w.words, suggestiveWords))
