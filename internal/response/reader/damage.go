@@ -46,7 +46,7 @@ func countQuotes(line string) (count int) {
 func goesOn(previous, line string) bool {
 	last, _ := utf8.DecodeLastRuneInString(previous)
 	first, _ := utf8.DecodeRuneInString(line)
-	word, _, _ := strings.Cut(line, " ")
+	word := line[:strings.IndexAny(line+" ", " [")]
 	lastWord := previous[strings.LastIndexByte(previous, ' ')+1:]
 	switch {
 	case scan.Among(lastWord, waitPrepositions+" per every and to the"), last == ':' && scan.IsDigit(line[0]) && len(word) < 8,
