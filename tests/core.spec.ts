@@ -36,7 +36,7 @@ test('input past a limit is refused in the browser as in the command', async ({ 
     [scenario('"limit": 9223372036854775807, "period": "1s"'), 'to 1,000,000,000,000'],
     [scenario(usual, undefined, '1000 years'), 'to 3650d'],
     [scenario(usual, '"rate_per_s": 1e6'), 'the limit is 20,000,000'],
-    ['['.repeat(100_000), '16 levels'],
+    ['['.repeat(100_000), '64 levels'],
     [scenario(usual).padEnd(8_000_001), '8 MB'],
   ]) {
     const { message } = (await call('figure', { text })).error;

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -24,8 +25,14 @@ var inlined = []string{
 	"runtime", "internal/runtime/...", "internal/abi", "internal/bytealg", "math", "math/bits",
 	"ratescope/internal/sim/arrival", "ratescope/internal/sim/client", "ratescope/internal/model/limiter",
 	"ratescope/internal/model/policy", "ratescope/internal/model/random", "ratescope/internal/sim",
+	"internal/byteorder",
+}
+
+// inlinedInFull are those that captures and logs run through, which the small module never reads.
+var inlinedInFull = []string{
 	"ratescope/internal/traffic/source/accesslog", "ratescope/internal/traffic/tune", "ratescope/internal/traffic/infer",
-	"ratescope/internal/traffic", "ratescope/internal/traffic/source/har", "ratescope/internal/response/redact", "internal/byteorder",
+	"ratescope/internal/traffic", "ratescope/internal/traffic/source/har", "ratescope/internal/response/redact",
+	"ratescope/internal/model/match",
 }
 
 func buildCore(b *build) error {
@@ -51,7 +58,11 @@ func buildCore(b *build) error {
 func writeModule(stem, tags string, rewrite rewriter) (name string, err error) {
 	compiled := ".cache/" + stem + ".wasm"
 	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-tags=" + tags, "-o", compiled, "-gcflags=all=-l"}
-	for _, pattern := range inlined {
+	patterns := inlined
+	if tags != "small" {
+		patterns = slices.Concat(inlined, inlinedInFull)
+	}
+	for _, pattern := range patterns {
 		args = append(args, "-gcflags="+pattern+"=")
 	}
 	if _, err := goTool([]string{"GOOS=js", "GOARCH=wasm"}, append(args, "./wasm")...); err != nil {

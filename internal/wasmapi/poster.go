@@ -15,7 +15,19 @@ type posterFileInput struct {
 	Lang string      `json:"lang,omitempty"`
 }
 
-func init() { call.RegisterTask("poster.svg", small.OnScenario(startPosterFile)) }
+func init() {
+	call.RegisterTask("poster", small.OnScenario(startPoster))
+	call.RegisterTask("poster.svg", small.OnScenario(startPosterFile))
+}
+
+func startPoster(s scenario.Scenario, in posterFileInput) (call.Task[figure.Poster], error) {
+	drawing, err := figure.Start(s, in.View)
+	poster := func() figure.Poster {
+		drawn := drawing.Figure()
+		return drawn.Poster()
+	}
+	return call.Task[figure.Poster]{Work: drawing, Result: poster}, err
+}
 
 func startPosterFile(s scenario.Scenario, in posterFileInput) (task call.Task[string], err error) {
 	voice, err := locale.Load(in.Lang)

@@ -50,6 +50,7 @@ type tableRequestInput struct {
 }
 
 func init() {
+	call.Register("scenario.hide_keys", small.OnScenario(hideKeys))
 	call.Register("table.make", makeTable)
 	call.Register("table.cell", small.OnScenario(cellScenario))
 	call.Register("table.request", small.OnScenario(explainRequest))
@@ -94,4 +95,8 @@ func explainRequest(s scenario.Scenario, in tableRequestInput) (table.Explanatio
 	}
 	request.Peer = peer.String()
 	return table.Explain(in.policy(s), request), nil
+}
+
+func hideKeys(s scenario.Scenario, _ small.ScenarioSource) (scenario.Scenario, error) {
+	return s.WithKeysHidden(), nil
 }

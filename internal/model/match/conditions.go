@@ -208,3 +208,15 @@ func (p *Program) AnyPlan(names []string, field string) *Check {
 	p.warnOfLostCauses("plan", &t, field)
 	return p.test(p.Plan, t, field)
 }
+
+func (p *Program) pattern(written string, ignoreCase bool, field string) *pattern {
+	flags := ""
+	if ignoreCase {
+		flags = "(?i)"
+	}
+	pattern, err := compilePattern(flags + written)
+	if err != nil {
+		p.fail("match.bad_pattern", field, "detail", strings.TrimPrefix(err.Error(), "error parsing regexp: "))
+	}
+	return pattern
+}

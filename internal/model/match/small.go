@@ -4,8 +4,8 @@ package match
 
 import "ratescope/internal/message"
 
-// The small WebAssembly module, which every embed downloads, has no regular expressions and no search for examples.
-// A call that needs either is abandoned, and the page makes it again in the full module.
+// The small WebAssembly module, which every embed downloads, has no regular expressions, no named values and no search
+// for examples. A call that needs one is abandoned, and the page makes it again in the full module.
 
 func needsFull() { panic(message.New("core.needs_full")) }
 
@@ -16,10 +16,12 @@ func compilePattern(string) (*pattern, error) {
 	return nil, nil
 }
 
-func (*pattern) MatchString(string) bool            { return false }
-func (*pattern) FindStringSubmatch(string) []string { return nil }
-func (*pattern) NumSubexp() int                     { return 0 }
-func matchingTexts(*pattern, int, string) []string  { return nil }
+func (*pattern) MatchString(string) bool { return false }
+
+func (*Program) ownValue(*Value, string) *Expression {
+	needsFull()
+	return nil
+}
 
 // Examples serves only goals that treat all requests alike.
 func Examples(goals []Goal, _ bool) (examples []Example, complete bool) {

@@ -1,3 +1,5 @@
+//go:build !small
+
 package match
 
 import (
@@ -141,15 +143,3 @@ func (p *Program) text(written string, captured func(group int) *Expression, fie
 const maxJoined = 1 << 16
 
 func cutToLongest(text string) string { return text[:min(len(text), maxJoined)] }
-
-func (p *Program) pattern(written string, ignoreCase bool, field string) *pattern {
-	flags := ""
-	if ignoreCase {
-		flags = "(?i)"
-	}
-	pattern, err := compilePattern(flags + written)
-	if err != nil {
-		p.fail("match.bad_pattern", field, "detail", strings.TrimPrefix(err.Error(), "error parsing regexp: "))
-	}
-	return pattern
-}

@@ -18,7 +18,6 @@ type jobInput struct {
 
 func init() {
 	call.RegisterTask("figure", OnScenario(startFigure))
-	call.RegisterTask("poster", OnScenario(startPoster))
 	call.RegisterTask("job", OnScenario(startJob))
 }
 
@@ -30,13 +29,4 @@ func startFigure(s scenario.Scenario, in figureInput) (call.Task[figure.Figure],
 func startJob(s scenario.Scenario, in jobInput) (call.Task[figure.Job], error) {
 	search, err := figure.FindJob(s, in.Job)
 	return call.Task[figure.Job]{Work: search, Result: func() figure.Job { return search.Job }}, err
-}
-
-func startPoster(s scenario.Scenario, in figureInput) (call.Task[figure.Poster], error) {
-	drawing, err := figure.Start(s, in.View)
-	poster := func() figure.Poster {
-		drawn := drawing.Figure()
-		return drawn.Poster()
-	}
-	return call.Task[figure.Poster]{Work: drawing, Result: poster}, err
 }

@@ -7,6 +7,8 @@ import (
 	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/presets"
+	"ratescope/internal/sim"
+	"ratescope/internal/sim/showcase"
 	"ratescope/internal/wasmapi/call"
 )
 
@@ -56,11 +58,18 @@ type sendInput struct {
 	AtMs float64 `json:"at_ms"`
 }
 
+type simulateInput struct {
+	ScenarioSource
+	// Attempts lists every request with its response.
+	Attempts bool `json:"attempts,omitempty"`
+}
+
 func init() {
 	call.Register("scenario.read", read)
 	call.Register("scenario.knobs", OnScenario(knobs))
 	call.Register("scenario.send", OnScenario(send))
 	call.Register("scenario.unsend", OnScenario(unsend))
+	call.Register("simulate", simulate)
 }
 
 func read(in ScenarioSource) (reading, error) {
@@ -81,4 +90,15 @@ func send(s scenario.Scenario, in sendInput) (scenario.Scenario, error) {
 func unsend(s scenario.Scenario, _ ScenarioSource) (scenario.Scenario, error) {
 	edit.Unsend(&s)
 	return s, nil
+}
+
+func simulate(in simulateInput) (sim.Report, error) {
+	s, warnings, err := in.Parse()
+	if err != nil {
+		return sim.Report{}, err
+	}
+	showcase.Fill(&s)
+	report, err := sim.Simulate(s, in.Attempts)
+	report.Warnings = warnings
+	return report, err
 }
