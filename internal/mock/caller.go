@@ -60,10 +60,7 @@ func (a *API) classify(r *Request) (*policy.Class, policy.Caller, error) {
 
 // asSent is the request that the policy sees. The mock's own headers may stand in for its peer and its host.
 func (r *Request) asSent() (match.Request, error) {
-	sent := match.Request{Method: r.Method, Host: cmp.Or(r.header("X-Mock-Host"), r.Host), Path: r.Path, Query: r.Query}
-	for _, header := range r.Headers {
-		sent.Headers = append(sent.Headers, header)
-	}
+	sent := match.Request{Method: r.Method, Host: cmp.Or(r.header("X-Mock-Host"), r.Host), Path: r.Path, Query: r.Query, Headers: r.Headers}
 	peer, valid := match.ParseAddress(cmp.Or(r.header("X-Mock-Address"), r.Address, "127.0.0.1"))
 	if sent.Peer = peer.String(); !valid {
 		return sent, message.New("mock.bad_address")

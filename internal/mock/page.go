@@ -30,13 +30,19 @@ func NewPage(s scenario.Scenario, server string) (*Page, error) {
 	return &Page{api: api, state: State{Shape: api.shape}}, nil
 }
 
-// Describe has a sentence for each limit. It names routes, as a page that calls none of them is never refused.
+// Describe has a sentence for each limit. It names routes and plans, as a page that is on none of them is never refused.
 func (p *Page) Describe() []message.Message {
 	limits := []message.Message{}
 	for _, rule := range p.api.Policy.Rules {
 		title := rule.Title()
 		if len(rule.Routes) > 0 {
 			title = message.New("limit_page.only_under", "limit", title, "routes", strings.Join(rule.Routes, ", "))
+		}
+		if len(rule.Plans) > 0 {
+			title = message.New("limit_page.only_plans", "limit", title, "plans", strings.Join(rule.Plans, ", "))
+		}
+		if rule.When != nil {
+			title = message.New("limit_page.only_when", "limit", title)
 		}
 		limits = append(limits, title)
 	}
