@@ -216,3 +216,13 @@ func TestASandboxStoredInFormat1StillOpens(t *testing.T) {
 	h.want(429, request("GET /custom", "X-API-Key: k"))
 	h.want(200, request("GET /custom", "X-API-Key: another"))
 }
+
+// Format 1 also has flights that keep their limits as bits. Ending one must free its slot.
+func TestAStoredFlightWithABitForEachLimitStillEnds(t *testing.T) {
+	frozen, _ := os.ReadFile("testdata/sandbox-1.json")
+	text := strings.NewReplacer(`"Route":"/",`, "", `"verdict":`, `"request":{"route":{"rules":3,"cost":1}},"verdict":`).Replace(string(frozen))
+	h := &storedHost{t, hostedMounts, Stored(text)}
+	h.want(429, request("GET /custom", "X-API-Key: k"))
+	h.want(200, request("POST /custom/_mock/advance?by=1s"))
+	h.want(200, request("GET /custom", "X-API-Key: k"))
+}
