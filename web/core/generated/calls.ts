@@ -60,7 +60,7 @@ export interface Calls {
   'scenario.read': { input: small.ScenarioSource; output: small.Reading };
   'scenario.send': { input: small.SendInput; output: scenario.Scenario };
   'scenario.unsend': { input: small.ScenarioSource; output: scenario.Scenario };
-  'simulate': { input: wasmapi.SimulateInput; output: sim.Report };
+  'simulate': { input: small.SimulateInput; output: sim.Report };
   'table.cell': { input: wasmapi.CellInput; output: scenario.Scenario };
   'table.make': { input: wasmapi.PolicyInput; output: wasmapi.PolicyTable };
   'table.request': { input: wasmapi.TableRequestInput; output: table.Explanation };
@@ -102,7 +102,7 @@ export interface Tasks {
   'grid.score': { input: wasmapi.GridCellInput; output: compare.Score };
   'job': { input: small.JobInput; output: figure.Job };
   'plan': { input: Partial<plan.Request>; output: plan.Plan };
-  'poster': { input: small.FigureInput; output: figure.Poster };
+  'poster': { input: wasmapi.PosterFileInput; output: figure.Poster };
   'poster.svg': { input: wasmapi.PosterFileInput; output: string };
 }
 
@@ -115,12 +115,12 @@ export const smallCalls: ReadonlySet<string> = new Set([
   'job',
   'languages.supply',
   'messages',
-  'poster',
   'scenario.knobs',
   'scenario.plain',
   'scenario.read',
   'scenario.send',
   'scenario.unsend',
+  'simulate',
   'task.cancel',
   'task.step',
   'zones.supply',

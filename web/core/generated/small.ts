@@ -41,3 +41,8 @@ export type ScenarioSource = {
 export type SendInput = ScenarioSource & {
   at_ms: number;
 };
+
+export type SimulateInput = ScenarioSource & {
+  /** `attempts` lists every request with its response. */
+  attempts?: boolean;
+};

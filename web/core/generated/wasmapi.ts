@@ -312,11 +312,6 @@ export type RowsInput = LogInput & {
   ids: number[];
 };
 
-export type SimulateInput = small.ScenarioSource & {
-  /** `attempts` lists every request with its response. */
-  attempts?: boolean;
-};
-
 export type TableInput = {
   csv: string;
 };
