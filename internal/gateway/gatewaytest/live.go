@@ -108,7 +108,7 @@ var (
 )
 
 // nginxOwn keeps nginx inside its folder, and has it log what its limits did.
-const nginxOwn = "http { log_format verdicts '$$remote_port $$limit_req_status $$limit_conn_status'; access_log verdicts.log verdicts;" +
+const nginxOwn = "http { log_format verdicts '$$realip_remote_port $$limit_req_status $$limit_conn_status'; access_log verdicts.log verdicts;" +
 	" client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;"
 
 // write puts in the real ports, and refuses a file that would listen anywhere else.

@@ -220,5 +220,3 @@ func (f *fork) otherwise(follow func() outcomes) outcomes {
 	f.on(always, follow)
 	return f.decide(f.each)
 }
-
-func nothing() outcomes { return nil }

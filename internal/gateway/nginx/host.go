@@ -1,7 +1,6 @@
 package nginx
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -127,8 +126,11 @@ func (t *translation) hostArms() []*hostArm {
 	// claim gives a name to the first site that asks for it on a socket.
 	claim := func(s *site, on socket, name string) bool {
 		key := [3]string{on.address, on.port, name}
-		taken[key] = cmp.Or(taken[key], s)
-		return taken[key] == s
+		first := taken[key] == nil
+		if first {
+			taken[key] = s
+		}
+		return first
 	}
 	add := func(s *site, name siteName, text string, rank int) {
 		if byName[text] == nil {
@@ -160,7 +162,8 @@ func (t *translation) hostArms() []*hostArm {
 				}
 				won = true
 			}
-			if !won && (s.has[requests] || s.has[connections]) {
+			isOwn := func(on socket) bool { return taken[[3]string{on.address, on.port, strings.TrimPrefix(text, ".")}] == s }
+			if !won && !slices.ContainsFunc(s.sockets, isOwn) && (s.has[requests] || s.has[connections]) {
 				t.trap(name.Place, config.Warning, "nginx.name_taken", "name", text)
 			}
 		}

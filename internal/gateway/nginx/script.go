@@ -238,9 +238,11 @@ func languageOf(d *directive) string {
 const mayBeFile = `\.[A-Za-z]\w{0,5}$`
 
 // exists is whether a file or folder is on the server's disk, which a configuration does not say. A path with an
-// extension may be a file. Of the rest, only the root and a page called index are taken to exist.
+// extension may be a file. Of the rest, only the root, a page called index and an error page are taken to exist.
 func (s *state) exists(file *value, place config.Place, isFolder bool) *cond {
-	s.explanation.AddOnce(place, "nginx.files_assumed")
+	if !s.answering {
+		s.explanation.AddOnce(place, "nginx.files_assumed")
+	}
 	pieces := file.pieces()
 	switch _, end := file.ends(); {
 	case isFolder || strings.HasSuffix(end, "/") && file.id != s.uri.id:
@@ -251,7 +253,11 @@ func (s *state) exists(file *value, place config.Place, isFolder bool) *cond {
 		if s.uri.kind == isLiteral && strings.Contains(s.uri.text, "/index.") {
 			return always
 		}
-		return allOf(s.uri.passes(s.expression(mayBeFile, false).needs), untold(s.doubt(place, "nginx.file_unknown"), s.uri.id))
+		named := s.uri.passes(s.expression(mayBeFile, false).needs)
+		if s.inErrorPage {
+			return named
+		}
+		return allOf(named, untold(s.doubt(place, "nginx.file_unknown"), s.uri.id))
 	case file.kind == isLiteral:
 		return holds(strings.Contains("/"+file.text, "/index."))
 	}

@@ -66,7 +66,7 @@ func (s *state) subrequestIsLimited(d *directive) bool {
 
 func (s state) tryFiles(b *block) outcomes {
 	d := b.tryFiles
-	if d == nil || s.answering {
+	if d == nil {
 		return s.serve(b)
 	}
 	var f fork
@@ -76,7 +76,7 @@ func (s state) tryFiles(b *block) outcomes {
 		found.uri = s.expand(file, d.Place)
 		f.on(s.exists(found.uri, d.Place, false), func() outcomes {
 			if !strings.HasSuffix(file, "/") && b.handler == nil {
-				return nil
+				return s.respond(b, cmp.Or(s.status, 200), "")
 			} else if strings.HasSuffix(file, "/") {
 				found.uri = literal("/")
 			}
@@ -92,45 +92,45 @@ func (s state) tryFiles(b *block) outcomes {
 	})
 }
 
-// serve takes a backend to answer without an error, and a refusal's own page to exist.
+// serve takes a backend to answer without an error.
 func (s state) serve(b *block) outcomes {
-	if b.handler != nil || s.answering {
-		return s.respond(b, cmp.Or(s.status, 200), "")
+	served := func() outcomes { return s.respond(b, cmp.Or(s.status, 200), "") }
+	if b.handler != nil {
+		return served()
 	}
 	var f fork
-	for i, index := range s.scriptIndexes(b) {
-		exists := untold(s.doubt(b.setting("index")[0].Place, "nginx.file_unknown"), identity(0).with(index))
-		if index == "" {
-			continue
-		} else if i == 0 {
-			exists = anyOf(s.uri.passes(equals("/")), exists)
-		}
-		f.on(allOf(s.uri.passes(endsWith("/")), exists), func() outcomes {
-			moved := s
-			if moved.uri = literal(index); !strings.HasPrefix(index, "/") {
-				moved.uri = join(s.uri, literal(index))
-			}
-			return moved.move(b, state.start)
-		})
+	f.on(not(s.method.passes(equals("GET", "HEAD", "POST"))), func() outcomes { return s.fail(b, 405) })
+	s.serveIndex(&f, b)
+	if page := b.errorPage(404); page != nil && !s.inErrorPage || s.answering {
+		f.on(not(s.exists(s.uri, cmp.Or(page, b.directive).Place, false)), func() outcomes { return s.fail(b, 404) })
 	}
-	if b.errorPage(404) != nil && !s.inErrorPage {
-		f.on(anyOf(s.uri.passes(equals("/")), s.exists(s.uri, b.errorPage(404).Place, false)), nothing)
-		f.on(always, func() outcomes { return s.fail(b, 404) })
-	}
-	return f.otherwise(nothing)
+	return f.otherwise(served)
 }
 
-// scriptIndexes are a block's index files, with "" for each that no exact location or expression is there to take.
-func (s *state) scriptIndexes(b *block) (indexes []string) {
-	for _, d := range b.setting("index") {
-		for _, index := range d.args {
-			if l := s.locationFor(s.site.block, "/"+strings.TrimPrefix(index, "/")); l == nil || l.block == b || l.isPrefix() && index[0] != '/' {
-				index = ""
-			}
-			indexes = append(indexes, index)
+// serveIndex sends a request for a folder on to its index file. The root is taken to have one. Other folders are looked
+// at only for an index file that has a location of its own, such as index.php.
+func (s *state) serveIndex(f *fork, b *block) {
+	indexes, place := []string{"index.html"}, b.Place
+	if lines := b.setting("index"); lines != nil {
+		indexes, place = nil, lines[0].Place
+		for _, d := range lines {
+			indexes = append(indexes, d.args...)
 		}
 	}
-	return indexes
+	for i, index := range indexes {
+		path := "/" + strings.TrimPrefix(index, "/")
+		l, exists := s.locationFor(s.site.block, path), untold(s.doubt(place, "nginx.file_unknown"), identity(0).with(index))
+		follow := func(uri *value) func() outcomes {
+			moved := *s
+			moved.uri = uri
+			return func() outcomes { return moved.move(b, state.start) }
+		}
+		isScript := l != nil && l.isRegexp() && l.handler != nil
+		f.on(allOf(s.uri.passes(equals("/")), anyOf(exists, holds(i == len(indexes)-1 || i == 0 && isScript))), follow(literal(path)))
+		if isScript && path != index {
+			f.on(allOf(s.uri.passes(endsWith("/")), not(s.uri.passes(equals("/"))), exists), follow(join(s.uri, literal(index))))
+		}
+	}
 }
 
 func (b *block) errorPage(status int64) *directive {
