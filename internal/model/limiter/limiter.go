@@ -50,6 +50,8 @@ type Claim struct {
 	Cost int64
 	// Address tells callers apart for address slots.
 	Address int64
+	// Held is how long an earlier queue holds the request before it reaches this limiter.
+	Held int64
 }
 
 // Level describes a budget at one instant.

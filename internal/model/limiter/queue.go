@@ -13,3 +13,8 @@ func (b Bucket) WithQueue(places, longest int64) *Bucket {
 
 // Hold is how long the claim last spent must wait in the queue.
 func (b *Bucket) Hold(s *State, now int64) int64 { return debt(s, now).past(b.toFill) }
+
+// WouldHold is what Hold would be once a claim is spent.
+func (b *Bucket) WouldHold(s *State, now int64, claim Claim) int64 {
+	return b.debtAfter(s, now, min(claim.Cost, b.capacity)).past(b.toFill)
+}

@@ -79,6 +79,9 @@ func (b *Binding) Check(now int64, r *Request, v *Verdict) {
 		if budget.Rule.skips(v) {
 			continue
 		}
+		if budget.Rule.behindQueue {
+			budget.Claim.Held = b.heldBefore(budget.Rule, now)
+		}
 		wait := budget.Limiter.Wait(budget.State, now, budget.Claim)
 		if wait > 0 && budget.Rule.lease {
 			wait = b.leaseWait(budget, wait)
@@ -95,6 +98,16 @@ func (b *Binding) Check(now int64, r *Request, v *Verdict) {
 	} else if b.unusual && v.Outcome.Succeeded() && b.mayBeSpent(now) {
 		v.Outcome = CannotTell
 	}
+}
+
+// heldBefore is how long the queues of earlier stages would hold the request.
+func (b *Binding) heldBefore(rule *Rule, now int64) (held int64) {
+	for i := range b.Budgets {
+		if budget := &b.Budgets[i]; budget.Rule.queue != nil && budget.Rule.stage < rule.stage {
+			held = max(held, budget.Rule.queue.WouldHold(budget.State, now, budget.Claim))
+		}
+	}
+	return held
 }
 
 // leaseWait expects the oldest request in flight to end with the server's latency, not with its lease.

@@ -70,6 +70,8 @@ type Rule struct {
 	units   []int
 	queue   *limiter.Bucket
 	watcher limiter.Watcher
+	// behindQueue marks a concurrency limit that meets a request only once it is no longer held.
+	behindQueue bool
 	// The limit's words, decoded once, because every request tests them.
 	lease, countsRefusals, onlySuccesses, estimates, returns bool
 }
@@ -82,6 +84,7 @@ func New(server *scenario.Server) *Policy {
 	for i := range server.Limits {
 		p.Rules = append(p.Rules, p.newRule(i))
 	}
+	p.placeSlotsBehindQueues()
 	if server.LatencyPerUnit > 0 {
 		p.latencyUnit = p.addUnit(server.LatencyUnit)
 	}
@@ -123,6 +126,22 @@ func (p *Policy) newRule(index int) Rule {
 		rule.units = append(rule.units, p.addUnit(unit))
 	}
 	return rule
+}
+
+// placeSlotsBehindQueues finds the concurrency limits that come after a queue, where limits are spent in order.
+func (p *Policy) placeSlotsBehindQueues() {
+	queue := slices.IndexFunc(p.Rules, func(rule Rule) bool { return rule.queue != nil })
+	for _, late := range p.Rules {
+		if queue < 0 || !late.lease || late.stage <= p.Rules[queue].stage {
+			continue
+		}
+		for i := range p.Rules {
+			if rule := &p.Rules[i]; rule.Counter == late.Counter {
+				latency := int64(p.Server.Latency+p.Server.LatencyMax) / 2
+				rule.Limiter, rule.behindQueue = limiter.NewStays(rule.Limit.Limit, int64(rule.Expiry), latency), true
+			}
+		}
+	}
 }
 
 // Unit is the place of a unit in a request's Sizes, or -1 if nothing depends on it.
