@@ -216,7 +216,9 @@ func (g *generator) action() string {
 // requests repeats a few kinds of request, each with small changes, so that counters run out and are told apart.
 func (g *generator) requests() (requests []gatewaytest.Request) {
 	changes := []func(*gatewaytest.Request){
-		func(r *gatewaytest.Request) { r.IP = g.pick("127.1.0.1", "127.1.0.2", "127.2.0.1", "127.9.0.1", "127.9.0.1") },
+		func(r *gatewaytest.Request) {
+			r.IP = g.pick("127.1.0.1", "127.1.0.2", "127.2.0.1", "127.9.0.1", "127.9.0.1")
+		},
 		func(r *gatewaytest.Request) { r.Method = g.pick("GET", "GET", "POST", "PUT", "HEAD") },
 		func(r *gatewaytest.Request) {
 			r.Host = g.pick("a.test", "A.Test:8080", "b.test", "m.b.test.", "api.a.test", "y.x.a.test", "www.a.org", "www.z", "q.c.test", "api2.c.test", "other")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ratescope/internal/gateway/config"
 	"ratescope/internal/model/match"
 )
 
@@ -34,9 +35,10 @@ func (t *translation) readGeo(m *table) {
 			networks, lines[network.Masked()] = append(networks, network.Masked()), line
 		case networksOf(line.name) != nil:
 			spans = append(spans, &entry{directive: line, result: line.arg(0), against: &comparison{ranges: networksOf(line.name)}})
+		case line.name == "delete":
+			m.entries = append(m.entries, &entry{directive: line, doubt: t.doubt(line.Place, "nginx.entry_unread"), result: config.MarkUnset("")})
 		default:
-			unread := unknownEntry(line, t.doubt(line.Place, "nginx.entry_unread"))
-			m.entries = append(m.entries, unread)
+			t.wouldNotStart(line.Place, "nginx.not_a_network")
 		}
 	}
 	// A later span overrides an earlier one.

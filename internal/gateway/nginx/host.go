@@ -147,9 +147,14 @@ func (t *translation) hostArms() []*hostArm {
 			_, unset := config.Unset(name.text)
 			for _, on := range s.sockets {
 				switch {
+				case unset && !claim(s, on, name.text):
+					continue
 				case unset:
 					add(s, name, name.text, 3)
 				case strings.HasPrefix(text, "~"):
+					if !claim(s, on, name.text) {
+						continue
+					}
 					add(s, name, name.text, 4)
 				case text == "" || text == "_" || strings.ContainsAny(text, "$/:"):
 				case text[0] == '.' && claim(s, on, text[1:]) && claim(s, on, "*"+text):

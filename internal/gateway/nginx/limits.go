@@ -240,6 +240,7 @@ func (b *builder) limit(c *counting, sharing []*counting) scenario.Limit {
 	if c.zone.kind == requests {
 		limit.Algorithm, limit.Limit, limit.Period = scenario.TokenBucket, c.zone.rate.count, scenario.Period(c.zone.rate.period())
 		limit.Burst, limit.Queue = c.delay+1, c.burst-c.delay
+		limit.Thousandths = c.zone.rate.losesFractions() && slices.ContainsFunc(sharing, func(other *counting) bool { return other.burst > 0 })
 	}
 	alike := !slices.ContainsFunc(sharing, func(other *counting) bool { return other.by.id != c.by.id || other.orAddress != c.orAddress })
 	when := c.when

@@ -25,6 +25,9 @@ func (r rate) String() string {
 // perSecond is the rate that nginx applies, since it keeps whole thousandths of a request a second.
 func (r rate) perSecond() float64 { return float64(r.count*1000/int64(r.per.Seconds())) / 1000 }
 
+// losesFractions reports whether a millisecond brings back a part of a thousandth of a request, which nginx drops.
+func (r rate) losesFractions() bool { return r.per == time.Minute && r.count%60 != 0 }
+
 // period is how long the count really takes to come back.
 func (r rate) period() time.Duration {
 	return time.Duration(math.Round(float64(r.count)/r.perSecond()*1000)) * time.Millisecond

@@ -130,7 +130,7 @@ func (v *value) ends() (start, end string) {
 	pieces := v.pieces()
 	if first := pieces[0]; first.kind == isLiteral {
 		start = first.text
-	} else if first == requestPath {
+	} else if first == requestPath || first.kind == isSource && first.text == "uri" {
 		start = "/"
 	}
 	if last := pieces[len(pieces)-1]; last.kind == isLiteral {
@@ -193,6 +193,10 @@ func (v *value) passes(against *comparison) *cond {
 			each[i] = part.passes(against)
 		}
 		return allOf(each...)
+	case v.kind == isJoined && v.spellings() <= mostSpellings:
+		return v.piecesPass(against)
+	case v.kind == isJoined && v.parts[0] == requestMethod && methodsOf(against, join(v.parts[1:]...)) != nil:
+		return anyOf(methodsOf(against, join(v.parts[1:]...))...)
 	case v.kind == isChosen:
 		id := against.id()
 		if v.tests[id] == nil {

@@ -8,6 +8,8 @@ type Bucket struct {
 	limit, period, capacity int64
 	// A debt past toFill is held, and one past toRefuse is refused. They differ only where there is a queue.
 	perToken, toFill, toRefuse span
+	// thousandths is set for a bucket that counts as nginx does. Its State.Previous is the time of the last Spend.
+	thousandths bool
 }
 
 // span is whole nanoseconds plus part/limit of one, which keeps any rate exact.
@@ -67,6 +69,12 @@ func (b *Bucket) Spend(s *State, now int64, claim Claim) {
 	d := b.debtAfter(s, now, min(claim.Cost, b.capacity))
 	if d.past(b.toRefuse) > 0 {
 		d = b.toRefuse
+	}
+	if b.thousandths {
+		if s.Until > now && d != b.toRefuse {
+			d.whole += b.roundedAway(now - s.Previous)
+		}
+		s.Previous = now
 	}
 	s.Until, s.Count = now+d.whole, d.part
 }

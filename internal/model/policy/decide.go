@@ -148,7 +148,7 @@ func (b *Binding) Commit(v *Verdict) {
 func (b *Binding) spend(v *Verdict) {
 	for i := range b.Budgets {
 		budget := &b.Budgets[i]
-		if budget.Rule.skips(v) {
+		if budget.Rule.skips(v) || v.Outcome == CannotTell && len(b.Budgets) > 1 {
 			continue
 		}
 		budget.Limiter.Spend(budget.State, v.At, budget.Claim)

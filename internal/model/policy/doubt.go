@@ -23,6 +23,14 @@ func (b *Binding) spendInDoubt(v *Verdict) {
 		}
 		budget.spendWorst(v.At, true)
 	}
+	if v.Outcome == CannotTell {
+		// The counter that is in doubt may have refused the request, and then the others have spent nothing.
+		for i := range b.Budgets {
+			if budget := &b.Budgets[i]; budget.record.Worst == nil && budget.Rule.Facts.Timed() {
+				budget.record.Worst = budget.State.Clone()
+			}
+		}
+	}
 	for i := range b.Budgets {
 		b.Budgets[i].spendWorst(v.At, v.Outcome != Refused)
 	}

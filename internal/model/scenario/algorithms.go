@@ -113,6 +113,9 @@ func (limit *Limit) Holds() bool { return limit.Queue > 0 || limit.MaxHold > 0 }
 
 func newBucket(l *Limit) limiter.Limiter {
 	bucket := limiter.NewBucket(l.Limit, int64(l.Period), l.Burst)
+	if l.Thousandths && l.RefillStep == 0 {
+		bucket = bucket.InThousandths()
+	}
 	if l.RefillStep > 0 {
 		return limiter.NewStepped(bucket, int64(l.RefillStep), int64(l.Offset))
 	}

@@ -127,6 +127,7 @@ type Limit struct {
 	Queue        int64            `json:"queue,omitempty" is:"advanced" when:"bucket" range:"1 1e12" title:"Queue" doc:"How many more than the burst are held, and served as tokens return."`
 	MaxHold      Duration         `json:"max_hold,omitempty" is:"advanced" when:"bucket" range:"1ms 1d" title:"Hold for up to" doc:"Holds a request that fits within this time. With a queue, both bounds apply."`
 	RefillStep   Duration         `json:"refill_step,omitempty" is:"advanced" when:"bucket" range:"1ms 3650d" title:"Refill every" doc:"Returns tokens in steps this far apart, instead of continuously."`
+	Thousandths  bool             `json:"thousandths,omitempty" is:"advanced" when:"bucket" title:"Count in thousandths" doc:"As nginx does: what has come back since the last request is rounded down to a thousandth of a token."`
 	ForgetAfter  Duration         `json:"forget_after,omitempty" is:"advanced" when:"bucket windows" range:"1s 3650d" title:"Forget after" doc:"A caller idle for this long starts afresh. A bucket counts from the start of the second of the last request."`
 	Anchor       string           `json:"anchor,omitempty" when:"windows" enum:"clock first_request" default:"clock" title:"Windows start" doc:"On the clock, or with the first request after the last window."`
 	Offset       Duration         `json:"offset,omitempty" is:"advanced" when:"windows bucket" range:"-3650d 3650d" title:"Offset" doc:"Shifts windows that are on the clock, or the steps of a refill."`
