@@ -14,7 +14,8 @@ import (
 func TestARequestTakesItsConnectionOnlyOnceItLeavesTheQueue(t *testing.T) {
 	d := mustDeploy(t, `limit_conn_zone $binary_remote_addr zone=open:1m; limit_req_zone $binary_remote_addr zone=pace:1m rate=2r/s;
 		limit_req_status 429; limit_conn_status 503;
-		location / { limit_conn open 2; limit_req zone=pace burst=4; proxy_pass http://app; }`)
+		location / { limit_conn open 2; limit_req zone=pace burst=4; proxy_pass http://app; }
+		location /admin/ { limit_conn open 4; proxy_pass http://app; }`)
 	for _, c := range []struct {
 		path    string
 		latency time.Duration
@@ -22,6 +23,7 @@ func TestARequestTakesItsConnectionOnlyOnceItLeavesTheQueue(t *testing.T) {
 	}{
 		{"/", 0, "[0s 500ms 1s 1.5s 2s 429]"},
 		{"/", 1250 * time.Millisecond, "[0s 500ms 503 1.5s 2s 429]"},
+		{"/admin/a", time.Second, "[0s 0s 0s 0s 503 503]"},
 	} {
 		d.Server.Latency = scenario.Duration(c.latency)
 		decider := mustDecider(t, d)
