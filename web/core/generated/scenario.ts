@@ -124,6 +124,8 @@ export type Limit = {
   max_hold?: string;
   /** Returns tokens in steps this far apart, instead of continuously. */
   refill_step?: string;
+  /** As nginx does: what has come back since the last request is rounded down to a thousandth of a token. */
+  thousandths?: boolean;
   /** A caller idle for this long starts afresh. A bucket counts from the start of the second of the last request. */
   forget_after?: string;
   /** On the clock, or with the first request after the last window. */
