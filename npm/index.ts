@@ -12,7 +12,7 @@ export type { Contents, ExplainOptions, ResponseParts, SimulateOptions, Simulati
 export type { Exported, ExportOptions, Imported, ImportOptions } from './gateway.ts';
 export type { Lane, PacedFetch, PaceOptions } from './pace.ts';
 export type { Plan, PlanOptions } from './plan.ts';
-export type { TuneOptions, Tuning } from './tune.ts';
+export type { Diff, DiffOptions, TuneOptions, Tuning } from './tune.ts';
 
 const api: Api = apiOver(() => import('../web/core/client.ts'));
 
@@ -22,5 +22,6 @@ export const inspect: Api['inspect'] = api.inspect;
 export const importConfig: Api['importConfig'] = api.importConfig;
 export const exportConfig: Api['exportConfig'] = api.exportConfig;
 export const tune: Api['tune'] = api.tune;
+export const diff: Api['diff'] = api.diff;
 export const plan: Api['plan'] = api.plan;
 export const pacedFetch: Api['pacedFetch'] = api.pacedFetch;

@@ -89,10 +89,10 @@ test('marks, a share, a route and a gateway’s file change the answer, and bad 
   await page.getByRole('button', { name: `Bad: ${user}` }).click();
   await expect(answerOf(page)).toContainText('2 abusers');
 
-  await page.getByLabel('Refuse at most').fill('lots');
+  await page.getByLabel('refuse at most').fill('lots');
   await page.keyboard.press('Enter');
   await expect(page.getByRole('alert')).toContainText('"lots" is not a share');
-  await page.getByLabel('Refuse at most').fill('20%');
+  await page.getByLabel('refuse at most').fill('20%');
   await page.keyboard.press('Enter');
   await expect(answerOf(page)).toContainText(
     tuned(['--stop', `${abuser},${user}`, '--max-refused', '20%']).answer[0].message,

@@ -48,8 +48,25 @@ type logReader struct {
 	err    error
 }
 
-func readLogs(cmd *cobra.Command, paths []string, selection tune.Selection) (*tune.Log, error) {
-	collector, err := tune.NewCollector(selection)
+// readLogs gives a function to call when the log is no longer needed, or could not be read.
+func readLogs(cmd *cobra.Command, paths []string, selection tune.Selection, purpose tune.Purpose) (log *tune.Log, done func(), err error) {
+	done = func() {}
+	purpose.Spill = func() (tune.Spill, error) {
+		file, err := os.CreateTemp("", "ratescope-")
+		if err != nil {
+			return nil, err
+		}
+		// Where an open file can be removed, not even an interrupt leaves it behind.
+		_ = os.Remove(file.Name())
+		done = func() { _, _ = file.Close(), os.Remove(file.Name()) }
+		return file, nil
+	}
+	log, err = collectLogs(cmd, paths, selection, purpose)
+	return log, done, err
+}
+
+func collectLogs(cmd *cobra.Command, paths []string, selection tune.Selection, purpose tune.Purpose) (*tune.Log, error) {
+	collector, err := tune.NewCollector(selection, purpose)
 	if err != nil {
 		return nil, err
 	}

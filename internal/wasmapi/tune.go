@@ -10,7 +10,6 @@ import (
 	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/open"
-	"ratescope/internal/presets"
 	"ratescope/internal/traffic/tune"
 	"ratescope/internal/traffic/tune/sample"
 	"ratescope/internal/wasmapi/call"
@@ -31,6 +30,13 @@ type accessLogInput struct {
 }
 
 func (in accessLogInput) number() int { return in.Log }
+
+type tuneOpenInput struct {
+	tune.Selection
+	// Play and Plans are a tune.Purpose's, each policy as tuneTryInput has it.
+	Play  []string `json:"play,omitempty"`
+	Plans string   `json:"plans,omitempty"`
+}
 
 type accessFileInput struct {
 	accessLogInput
@@ -92,6 +98,7 @@ func init() {
 		return l.Search(in.Question)
 	}))
 	call.Register("tune.try", onOpen(accessLogs, tryPolicies))
+	call.Register("tune.advised", onOpen(accessLogs, advisedScenario))
 	call.Register("tune.scenario", onOpen(accessLogs, tuneScenario))
 }
 
@@ -104,8 +111,17 @@ func onOpen[Log, Out any, In interface{ number() int }](open map[int]*Log, handl
 	}
 }
 
-func openAccessLog(selection tune.Selection) (accessLogInput, error) {
-	feeder, err := tune.NewFeeder(selection)
+func openAccessLog(in tuneOpenInput) (accessLogInput, error) {
+	play, err := policiesOf(in.Play)
+	purpose := tune.Purpose{Play: play}
+	if in.Plans != "" && err == nil {
+		purpose.Plans = new(scenario.Server)
+		*purpose.Plans, err = serverOf(in.Plans)
+	}
+	if err != nil {
+		return accessLogInput{}, err
+	}
+	feeder, err := tune.NewFeeder(in.Selection, purpose)
 	if err != nil {
 		return accessLogInput{}, err
 	}
@@ -147,24 +163,40 @@ func policyOf(text string) (tune.Policy, error) {
 	if tune.LooksLikeRate(text) {
 		return tune.ParseRate(text)
 	}
-	file, notPreset := presets.Text(text)
-	if notPreset != nil {
-		file = []byte(text)
-	}
-	opened, err := open.Text(file, gateway.ImportOptions{})
+	opened, err := open.Text([]byte(text), gateway.ImportOptions{})
 	return tune.Policy{Servers: opened.Scenario.Servers, Warnings: opened.Warnings}, err
 }
 
-func tryPolicies(l *tune.Log, in tuneTryInput) (*tune.Report, error) {
-	var policies []tune.Policy
-	for _, text := range in.Policies {
+func policiesOf(texts []string) (policies []tune.Policy, err error) {
+	for _, text := range texts {
 		policy, err := policyOf(text)
 		if err != nil {
 			return nil, err
 		}
 		policies = append(policies, policy)
 	}
+	return policies, nil
+}
+
+func tryPolicies(l *tune.Log, in tuneTryInput) (*tune.Report, error) {
+	policies, err := policiesOf(in.Policies)
+	if err != nil {
+		return nil, err
+	}
 	return l.Try(in.Question, policies)
+}
+
+// advisedScenario is what a search advises, as one scenario.
+func advisedScenario(l *tune.Log, in tuneSearchInput) (s scenario.Scenario, err error) {
+	report, err := l.Search(in.Question)
+	if err != nil {
+		return s, err
+	}
+	policy, err := l.Advised(report)
+	if err != nil {
+		return s, err
+	}
+	return l.Scenario(policy), nil
 }
 
 func tuneScenario(l *tune.Log, in tuneScenarioInput) (scenario.Scenario, error) {

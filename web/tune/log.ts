@@ -1,16 +1,23 @@
-import type { Core, TaskOptions } from '../core/calls.ts';
+import type { Core, Input, Output, TaskOptions } from '../core/calls.ts';
 import type { Scenario } from '../core/generated/scenario.ts';
-import type { Picture, Question, Report, Selection } from '../core/generated/tune.ts';
+import type { Picture, Question, Report } from '../core/generated/tune.ts';
 import { CoreError } from '../core/protocol.ts';
+import { messageOf } from '../core/runner.ts';
 import { joined } from './archive.ts';
 import { type Piece, piecesOf } from './plain.ts';
 
 export type LogSource = Blob[] | 'sample';
 
-export const nameOf = (file: Blob): string => (file as Partial<File>).name ?? 'the log';
+const nameOf = (file: Blob): string => (file as Partial<File>).name ?? 'the log';
 
 function encodePiece(log: number, { parts, stored, last }: Piece): Uint8Array {
   return joined([new TextEncoder().encode(`${JSON.stringify({ log, stored, last })}\n`), ...parts]);
+}
+
+/** For a `catch`: it gives nothing if the log must be read again to answer, and throws any other error. */
+export function needsReading(cause: unknown): undefined {
+  if (!['tune.read_again', 'tune.no_log'].includes(messageOf(cause).code)) throw cause;
+  return undefined;
 }
 
 /** Access logs that the core has read. It holds their requests until `close`. */
@@ -20,7 +27,13 @@ export class AccessLog {
     private readonly log: number,
   ) {}
 
-  static async read(core: Core, source: LogSource, selection: Selection, task: TaskOptions = {}): Promise<AccessLog> {
+  /** A log that is read to `play` policies answers only about those, or others that differ in how they count. */
+  static async read(
+    core: Core,
+    source: LogSource,
+    selection: Input<'tune.open'>,
+    task: TaskOptions = {},
+  ): Promise<AccessLog> {
     const { log } = await core.call('tune.open', { year: new Date().getFullYear(), ...selection });
     const opened = new AccessLog(core, log);
     try {
@@ -91,6 +104,15 @@ export class AccessLog {
   /** The policy with one caller's own requests or, without a caller, with traffic that shows what it does. */
   scenario(policy: string, caller?: string): Promise<Scenario> {
     return this.core.call('tune.scenario', { log: this.log, policy, caller });
+  }
+
+  /** What a search advises, with a limit for each group. */
+  advised(question: Question): Promise<Scenario> {
+    return this.core.call('tune.advised', { log: this.log, question });
+  }
+
+  compare(policies: { before: string; after: string }, top?: number): Promise<Output<'diff.compare'>> {
+    return this.core.call('diff.compare', { ...policies, log: this.log, top });
   }
 
   async close(): Promise<void> {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ratescope/internal/message"
-	"ratescope/internal/model/policy"
+	"ratescope/internal/model/match"
 	"ratescope/internal/traffic/source/accesslog"
 )
 
@@ -33,22 +33,12 @@ func withoutScheme(key string) string {
 	return key
 }
 
-// who is a source as a policy sees it.
-func (l *Log) who(source int) policy.Caller {
-	address, key, _ := strings.Cut(l.sources[source], "\x00")
-	who := policy.Caller{Key: key}
-	who.At(address)
-	if l.selection.By == "network" {
-		who.Key = who.Network
-	}
-	return who
-}
-
 // identity is the caller of a source. As in a policy, an address stands in for a missing key.
 func (l *Log) identity(source int) string {
 	text := l.sources[source]
 	if l.selection.By == "network" {
-		return l.who(source).Network
+		address, _, _ := strings.Cut(text, "\x00")
+		return match.Network(address, 24, 48)
 	}
 	if nul := strings.IndexByte(text, 0); nul >= 0 {
 		return text[nul:]
@@ -58,12 +48,12 @@ func (l *Log) identity(source int) string {
 
 // name is how a caller is shown. No two callers have the same.
 func (l *Log) name(c *caller) string {
-	if l.selection.field() == "" {
+	if l.keyName() == "" {
 		return c.identity
 	}
 	if l.names == nil {
 		taken := map[string]int{}
-		public := isPublicField(l.selection.By)
+		public := isPublicField(l.selection.field())
 		for i := range l.callers {
 			name := shownIdentity(l.callers[i].identity, public)
 			taken[name]++
@@ -78,7 +68,7 @@ func (l *Log) name(c *caller) string {
 
 // publicEndings end the names of fields that hold no credential. Every other field is taken for one.
 var publicEndings = strings.Fields("agent agent) host host) username user_id userid account account_id tenant tenant_id org org_id " +
-	"customer customer_id consumer consumer.id country asn ip addr address method")
+	"customer customer_id consumer consumer.id country asn ip addr address method plan plan_name tier")
 
 func isPublicField(field string) bool {
 	return slices.ContainsFunc(publicEndings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(field), ending) })
@@ -111,7 +101,7 @@ func (l *Log) find(text string) ([]*caller, error) {
 	}
 	if len(found) == 0 {
 		// What was typed may be a key with a slip in it.
-		if l.selection.field() != "" && err != nil && !strings.Contains(shown, "…") {
+		if l.keyName() != "" && err != nil && !strings.Contains(shown, "…") {
 			shown = shownIdentity(key, false)
 		}
 		return nil, message.New("tune.no_caller", "caller", shown)

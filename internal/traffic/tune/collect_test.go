@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"ratescope/internal/message"
+	"ratescope/internal/model/scenario"
 	"ratescope/internal/traffic/tune/sample"
 )
 
@@ -61,7 +62,7 @@ func TestCallers(t *testing.T) {
 		if hasCode(report.Warnings, "tune.warn.proxy_forwarded") != proxied || !hasCode(report.Warnings, "tune.warn.refusals") {
 			t.Errorf("%+v: warnings %v", selection, report.Warnings)
 		}
-		byAddress := tried(t, l, `{"limits": [{"algorithm": "fixed_window", "limit": 1, "period": "1m", "scope": "ip"}]}`)
+		byAddress := taping(t, selection, `{"limits": [{"algorithm": "fixed_window", "limit": 1, "period": "1m", "scope": "ip"}]}`, text.String())
 		if hasCode(byAddress.Summary, "tune.warn.proxy_forwarded") != (selection.By == "authorization") {
 			t.Errorf("%+v: a limit by address says %v", selection, byAddress.Summary)
 		}
@@ -72,8 +73,8 @@ func TestALimitDoesNotCoverTheRoutesThatWereLeftOut(t *testing.T) {
 	text := lines(3, "192.0.2.1", 0, "/api/a") + lines(50, "192.0.2.1", 0, "/api/logo.PNG?v=1") + lines(50, "192.0.2.1", 0, "/api/health") +
 		lines(50, "192.0.2.1", 0, "/home")
 	report := searched(t, mustRead(t, Selection{Routes: []string{"/api"}, ExceptRoutes: []string{"/api/health"}, NoAssets: true}, text), Question{})
-	server, _ := json.Marshal(report.Policy().Servers[0])
-	if whole := tried(t, mustRead(t, Selection{}, text), string(server)); report.Requests != 3 || report.LeftOut != 150 || whole.Refused != 0 {
+	server, _ := json.Marshal(scenario.Server{Limits: report.Candidates[0].Limits})
+	if whole := taping(t, Selection{}, string(server), text); report.Requests != 3 || report.LeftOut != 150 || whole.Refused != 0 {
 		t.Errorf("%d requests, %d left out; %s refuses %d of them all", report.Requests, report.LeftOut, server, whole.Refused)
 	}
 }
@@ -107,11 +108,11 @@ func TestAnUnusableLogIsRefusedWithTheCause(t *testing.T) {
 
 func TestALogPastALimitIsRefusedWhileItIsRead(t *testing.T) {
 	for want, block := range map[string]*Block{
-		"30,000,000 requests": {requests: make([]request, 100_000)},
+		"30,000,000 requests": {count: 100_000},
 		"2,000,000 callers":   {sources: MaxCallers + 1},
 		"without a request":   {size: 1 << 20},
 	} {
-		c, _ := NewCollector(Selection{})
+		c, _ := NewCollector(Selection{}, Purpose{})
 		var err error
 		for chunk := 0; err == nil && chunk <= 300; chunk++ {
 			err = c.Add(Place{Chunk: chunk}, block)

@@ -33,7 +33,7 @@ func (l *Log) newCrowd(standings []standing, abusers bool, from, to int64) *crow
 		c.members = make([]member, 0, len(l.callers))
 	}
 	for i := range l.callers {
-		if (standings[i] == abuser) != abusers {
+		if (standings[i] == abuser) != abusers || standings[i] == monitor {
 			continue
 		}
 		all := l.callers[i].requests

@@ -12,8 +12,8 @@ type Feeder struct {
 }
 
 // NewFeeder checks the selection.
-func NewFeeder(selection Selection) (*Feeder, error) {
-	collector, err := NewCollector(selection)
+func NewFeeder(selection Selection, purpose Purpose) (*Feeder, error) {
+	collector, err := NewCollector(selection, purpose)
 	return &Feeder{collector: collector, shard: collector.NewShard()}, err
 }
 

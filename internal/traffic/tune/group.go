@@ -2,7 +2,6 @@ package tune
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"ratescope/internal/sorting"
@@ -44,13 +43,22 @@ func (l *Log) mergeTables(shards []*Shard) map[*Shard]renumbering {
 		renumberings[shard] = n
 	}
 	l.sources, l.routes, l.agents = sources.texts, routes.texts, agents.texts
+	l.groups, l.proxies = make([]string, len(l.routes)), map[string]int{}
+	for i, route := range l.routes {
+		l.routes[i], l.groups[i], _ = strings.Cut(route, "\x00")
+	}
+	for _, shard := range shards {
+		for address, requests := range shard.proxies {
+			l.proxies[address] += *requests
+		}
+	}
 	return renumberings
 }
 
 // identities lists the callers, and gives each source's place among them.
 func (l *Log) identities() (texts []string, identityOf []uint32) {
 	identityOf = make([]uint32, len(l.sources))
-	if l.selection.By == "ip" {
+	if l.selection.By == "ip" && l.keys == 0 {
 		for source := range identityOf {
 			identityOf[source] = uint32(source)
 		}
@@ -113,11 +121,16 @@ func (l *Log) layOut(identities []string, counts [groupings][]uint32) []uint32 {
 		}
 		return strings.Compare(identities[a], identities[b])
 	})
-	l.requests, l.callers = make([]request, total), make([]caller, len(identities))
+	if l.callers = make([]caller, len(identities)); l.tape == nil {
+		l.requests = make([]request, total)
+	}
 	places, start := make([]uint32, len(identities)), 0
 	for index, identity := range order {
 		places[identity] = uint32(index)
-		l.callers[index] = caller{identity: identities[identity], index: index, start: start, requests: l.requests[start:][:totals[identity]]}
+		l.callers[index] = caller{identity: identities[identity], index: index, start: start, sent: totals[identity]}
+		if l.tape == nil {
+			l.callers[index].requests = l.requests[start:][:totals[identity]]
+		}
 		for _, part := range counts {
 			part[identity], start = uint32(start), start+int(part[identity])
 		}
@@ -125,16 +138,16 @@ func (l *Log) layOut(identities []string, counts [groupings][]uint32) []uint32 {
 	return places
 }
 
-// sortByTime is quick on a log's usual disorder, in which a few lines are a little late.
-func sortByTime(requests []request) {
+// sortByTime is quick on a log's usual disorder, in which a few lines are a little late. Equal times keep their order.
+func sortByTime[Request any](requests []Request, at func(*Request) int64) {
 	moves := 0
 	for i := 1; i < len(requests); i++ {
-		for j := i; j > 0 && requests[j].at < requests[j-1].at; j-- {
+		for j := i; j > 0 && at(&requests[j]) < at(&requests[j-1]); j-- {
 			requests[j], requests[j-1] = requests[j-1], requests[j]
 			moves++
 		}
 		if moves > 8*len(requests) {
-			slices.SortFunc(requests, func(a, b request) int { return cmp.Compare(a.at, b.at) })
+			sorting.Stable(requests, func(a, b Request) int { return cmp.Compare(at(&a), at(&b)) })
 			return
 		}
 	}

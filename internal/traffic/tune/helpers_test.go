@@ -15,7 +15,11 @@ import (
 
 // read deals a log's chunks out to two shards.
 func read(selection Selection, files ...string) (*Log, error) {
-	c, err := NewCollector(selection)
+	return readFor(Purpose{}, selection, files...)
+}
+
+func readFor(purpose Purpose, selection Selection, files ...string) (*Log, error) {
+	c, err := NewCollector(selection, purpose)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +89,16 @@ func tried(t testing.TB, l *Log, policy string) Trial {
 		t.Fatal(err)
 	}
 	return report.Tried[0]
+}
+
+// taping reads a log for a policy, and plays it.
+func taping(t testing.TB, selection Selection, policy string, files ...string) Trial {
+	t.Helper()
+	l, err := readFor(Purpose{Play: []Policy{policyOf(t, policy)}}, selection, files...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tried(t, l, policy)
 }
 
 func searched(t testing.TB, l *Log, q Question) *Report {

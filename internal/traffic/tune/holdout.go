@@ -22,18 +22,21 @@ type Holdout struct {
 }
 
 // holdout is nil where a half has too few requests.
-func (l *Log) holdout(standings []standing, maxRefused float64) (*Holdout, message.Message) {
+func (l *Log) holdout(standings []standing, maxRefused float64, tightest bool) (*Holdout, message.Message) {
 	middle := l.first + l.span()/2/second*second
 	early, late := l.newSearch(standings, l.first, middle), l.newSearch(standings, middle, l.first+l.span())
 	if min(early.others.requests, late.others.requests) < leastForHoldout {
 		return nil, message.New("tune.holdout.short")
 	}
-	allowed := early.allowed(maxRefused)
-	leading := early.leading(early.buckets(allowed, 1), allowed)
-	if len(leading) == 0 {
+	var chosen shape
+	if allowed := early.allowed(maxRefused); !tightest {
+		chosen = early.publishable()
+	} else if leading := early.leading(early.buckets(allowed, 1), allowed); len(leading) > 0 {
+		chosen = leading[0].shape
+	}
+	if chosen.limit == 0 {
 		return nil, message.New("tune.holdout.short")
 	}
-	chosen := leading[0].shape
 	h := &Holdout{
 		Limits: l.limitsOf(chosen), From: instant(middle),
 		Abusers: Count{Requests: late.abusers.requests, Refused: late.abusers.stopped(chosen, 0)},

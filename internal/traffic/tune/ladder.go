@@ -67,8 +67,8 @@ func (s shape) asLimit(scope string) scenario.Limit {
 	return limit
 }
 
-// parseShare reads a percentage such as "0.1%". A bare number could be a percentage or a fraction, unless it is 0.
-func parseShare(text string) (float64, error) {
+// ParseShare reads a percentage such as "0.1%". A bare number could be a percentage or a fraction, unless it is 0.
+func ParseShare(text string) (float64, error) {
 	digits, isPercent := strings.CutSuffix(strings.TrimSpace(text), "%")
 	percent, err := strconv.ParseFloat(strings.TrimSpace(strings.Replace(digits, ",", ".", 1)), 64)
 	if err != nil || !isPercent && percent != 0 || !(percent >= 0 && percent < 100) {

@@ -60,12 +60,12 @@ func (ld *load) peak() Peak {
 }
 
 // admittedPeak is the peak of the requests that a replay did not refuse.
-func (l *Log) admittedPeak(played *outcome) Peak {
+func (l *Log) admittedPeak(played *outcome, refused []bool) Peak {
 	total := l.totalLoad()
 	rest := load{pageOf: total.pageOf, counts: append([]int32(nil), total.counts...)}
 	for i := range l.callers {
 		if c := &l.callers[i]; played.callers[i].refused > 0 {
-			rest.add(c.requests, played.refusedOf(c), -1)
+			rest.add(c.requests, refused[c.start:], -1)
 		}
 	}
 	return rest.peak()

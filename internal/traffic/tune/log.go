@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"ratescope/internal/model/policy"
+	"ratescope/internal/message"
 )
 
 const (
@@ -20,30 +20,45 @@ type Log struct {
 	selection Selection
 	parallel  Parallel
 
+	// A log has either its requests or a tape of them. total counts them.
 	requests []request
+	tape     *tape
+	total    int
+	// sorter has the policies with which it was read, if any.
+	sorter *sorter
 	// callers has the busiest first. bounds cuts it into batches.
 	callers []caller
 	bounds  []int
 	// These are as a Shard writes them.
 	sources, routes, agents []string
+	// groups follows routes.
+	groups []string
+	// proxies counts the forwarded requests by the address that connected.
+	proxies map[string]int
 	// callerOf follows sources, and selected follows routes.
 	callerOf []uint32
 	selected []bool
 	// exceptRoutes adds the kinds of asset that were left out to the selection's.
 	exceptRoutes []string
 
-	files                       []File
-	firstSkipped                *SkippedLine
-	leftOut, wholeSeconds, keys int
-	hasDurations                bool
-	first, last                 int64
+	files        []File
+	firstSkipped *SkippedLine
+	leftOut      int
+	counts
+	first, last int64
 	// sustainedWidth is the stretch over which a caller's sustained rate is counted.
 	sustainedWidth int64
 
 	// These are worked out when first needed.
 	names []string
-	load  *load
-	order []uint32
+	// monitors has the reason for each caller that is one. spared are those that the latest question leaves out.
+	monitors map[int]message.Message
+	spared   []*caller
+	// suspects are taken for abusers besides the log's own outliers.
+	suspects []Abuser
+	// probes follows callers, for a tape.
+	probes []probe
+	load   *load
 	// drawn has the caller of each point, once there is a Picture.
 	drawn []int
 }
@@ -61,10 +76,9 @@ type caller struct {
 	// index is its place in Log.callers, and start that of its requests in Log.requests.
 	index, start int
 	requests     []request
+	sent         int
 	// These are the most requests in any stretch of burstWidth and of Log.sustainedWidth.
 	burst, sustained int
-	// refusals counts the 429s that the log holds.
-	refusals int
 }
 
 func (l *Log) eachCaller(do func(*caller)) {
@@ -78,36 +92,33 @@ func (l *Log) eachCaller(do func(*caller)) {
 	})
 }
 
-// anyRoute reports whether some route that has requests passes a test. routes follows Log.routes.
-func (l *Log) anyRoute(routes []*policy.Class, test func(*policy.Class) bool) bool {
-	for i, route := range routes {
-		if l.selected[i] && test(route) {
-			return true
-		}
-	}
-	return false
-}
-
 func (l *Log) measure() {
 	l.first, l.last = math.MaxInt64, 0
 	for i := range l.callers {
 		requests := l.callers[i].requests
 		l.first, l.last = min(l.first, requests[0].at), max(l.last, requests[len(requests)-1].at)
 	}
+	l.chooseWidth()
+	l.eachCaller(func(c *caller) {
+		c.burst, c.sustained = busiest(c.requests, burstWidth), busiest(c.requests, l.sustainedWidth)
+	})
+}
+
+func (l *Log) chooseWidth() {
 	l.sustainedWidth = minute
 	for _, width := range []int64{10 * minute, hour} {
 		if width <= l.span()/4 {
 			l.sustainedWidth = width
 		}
 	}
-	l.eachCaller(func(c *caller) {
-		c.burst, c.sustained = busiest(c.requests, burstWidth), busiest(c.requests, l.sustainedWidth)
-		for i := range c.requests {
-			if c.requests[i].status == 429 {
-				c.refusals++
-			}
-		}
-	})
+}
+
+// keyName says where the callers' keys come from. It is empty where every caller is an address or a network.
+func (l *Log) keyName() string {
+	if l.selection.field() == "" && l.keys > 0 {
+		return l.sorter.keyName
+	}
+	return l.selection.field()
 }
 
 // span includes the second of the last request.

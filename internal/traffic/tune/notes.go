@@ -6,14 +6,13 @@ import (
 	"time"
 
 	"ratescope/internal/message"
-	"ratescope/internal/model/scenario"
 )
 
 // describe says what was read, and from which fields.
 func (l *Log) describe(skipped int) []message.Message {
 	const layout = "2006-01-02 15:04:05"
 	notes := []message.Message{message.New(
-		"tune.read", "requests", len(l.requests), "callers", len(l.callers),
+		"tune.read", "requests", l.total, "callers", len(l.callers),
 		"first", instant(l.first).Format(layout), "span", time.Duration(l.span()),
 	)}
 	add := func(note message.Message) {
@@ -34,7 +33,7 @@ func (l *Log) describe(skipped int) []message.Message {
 			add(message.New("tune.read.zoneless"))
 		}
 	}
-	if keyless := len(l.requests) - l.keys; l.selection.field() != "" && keyless > 0 {
+	if keyless := l.total - l.keys; l.selection.field() != "" && keyless > 0 {
 		add(message.New("tune.read.keyless", "requests", keyless, "field", l.selection.By))
 	}
 	if l.leftOut > 0 {
@@ -55,10 +54,16 @@ func (l *Log) describeFile(file File) message.Message {
 	if l.selection.Hop > 0 && file.Forwarded != "" {
 		who = message.New("tune.read.hop", "field", file.Forwarded, "hop", l.selection.Hop)
 	}
+	if l.sorter != nil && l.sorter.hasProxies() && l.selection.Hop == 0 {
+		who = message.New("tune.read.behind", "address", who)
+	}
 	if l.selection.By == "network" {
 		who = message.New("tune.read.network", "address", who)
 	} else if field := l.selection.field(); field != "" {
 		who = message.New("name", "name", cmp.Or(file.Key, field))
+	}
+	if l.selection.field() == "" && l.keys > 0 {
+		who = message.New("tune.read.key_or", "key", l.keyName(), "address", who)
 	}
 	when := message.New("tune.read.time."+file.Moment, "time", file.Time, "duration", file.Duration)
 	if file.Time == "" {
@@ -70,23 +75,20 @@ func (l *Log) describeFile(file File) message.Message {
 // warnings say what in the log could make a limit chosen from it wrong.
 func (l *Log) warnings() []message.Message {
 	warnings := append([]message.Message{}, l.proxyWarning(l.busiestCallers())...)
-	refusals, skipped := 0, 0
-	for i := range l.callers {
-		refusals += l.callers[i].refusals
-	}
+	refusals, skipped := l.refusals, 0
 	if refusals > 0 {
-		warnings = append(warnings, message.New("tune.warn.refusals", "requests", refusals, "share", percent(refusals, len(l.requests))))
+		warnings = append(warnings, message.New("tune.warn.refusals", "requests", refusals, "share", percent(refusals, l.total)))
 	}
 	for _, file := range l.files {
 		if file.Refusal == nil {
 			skipped += file.Skipped
 		}
 	}
-	if lines := skipped + len(l.requests) + l.leftOut; skipped*4 > lines {
+	if lines := skipped + l.total + l.leftOut; skipped*4 > lines {
 		warnings = append(warnings, message.New("tune.warn.skipped", "share", percent(skipped, lines)))
 	}
 	warnings = append(warnings, l.memberWarnings()...)
-	if len(l.requests) >= 30 && !slices.ContainsFunc(l.requests, func(r request) bool { return r.at%int64(time.Minute) != 0 }) {
+	if l.total >= 30 && l.wholeMinutes == l.total {
 		warnings = append(warnings, message.New("tune.warn.minutes"))
 	}
 	if l.span() < 6*hour {
@@ -103,29 +105,4 @@ func idWarnings(routes []string) []message.Message {
 		}
 	}
 	return warnings
-}
-
-// caveats say what a server asks of a request that this log does not tell.
-func (l *Log) caveats(server *scenario.Server) []message.Message {
-	var caveats []message.Message
-	some := func(test func(scenario.Limit) bool) bool { return slices.ContainsFunc(server.Limits, test) }
-	byKey := some(func(limit scenario.Limit) bool {
-		return limit.Scope == "key" || limit.Scope == "account"
-	})
-	if byKey && l.selection.field() == "" {
-		caveats = append(caveats, message.New("tune.caveat.no_keys"))
-	}
-	if l.selection.field() != "" && some(func(limit scenario.Limit) bool { return limit.Scope == "ip" || limit.Scope == "network" }) {
-		caveats = append(caveats, l.proxyWarning(l.busiestAddresses())...)
-	}
-	if !l.hasDurations && some(func(limit scenario.Limit) bool { return limit.Algorithm == scenario.Concurrency }) {
-		caveats = append(caveats, message.New("tune.caveat.no_durations", "latency", time.Duration(server.Latency)))
-	}
-	if some(func(limit scenario.Limit) bool { return limit.Unit != "" }) {
-		caveats = append(caveats, message.New("tune.caveat.no_sizes"))
-	}
-	for _, limit := range server.Limits {
-		caveats = append(caveats, idWarnings(slices.Concat(limit.Routes, limit.ExceptRoutes))...)
-	}
-	return caveats
 }

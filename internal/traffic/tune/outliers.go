@@ -16,6 +16,8 @@ const (
 	abuser
 	// A kept caller must never be refused.
 	kept
+	// A monitor is left out of a search.
+	monitor
 )
 
 // Abuser is a caller that the limit should stop.
@@ -40,13 +42,21 @@ const (
 func (l *Log) judge(q *Question) ([]standing, []Abuser, error) {
 	standings := make([]standing, len(l.callers))
 	reasons := map[int]message.Message{}
+	for index := range l.findMonitors() {
+		standings[index] = monitor
+	}
 	if len(q.Stop) == 0 || q.WithOutliers {
-		l.propose(reasons, "tune.why.total", func(c *caller) int { return len(c.requests) })
-		l.propose(reasons, "tune.why.sustained", func(c *caller) int { return c.sustained })
+		l.propose(reasons, standings, "tune.why.total", func(c *caller) int { return c.sent })
+		l.propose(reasons, standings, "tune.why.sustained", func(c *caller) int { return c.sustained })
+	}
+	for _, suspect := range l.suspects {
+		if at := slices.Index(l.names, suspect.Caller); at >= 0 {
+			reasons[at] = suspect.Why
+		}
 	}
 	for _, name := range q.Stop {
 		found, err := l.find(name)
-		if err != nil {
+		if err != nil && !q.SkipAbsent {
 			return nil, nil, err
 		}
 		for _, c := range found {
@@ -55,7 +65,7 @@ func (l *Log) judge(q *Question) ([]standing, []Abuser, error) {
 	}
 	for _, name := range q.Keep {
 		found, err := l.find(name)
-		if err != nil {
+		if err != nil && !q.SkipAbsent {
 			return nil, nil, err
 		}
 		for _, c := range found {
@@ -66,16 +76,21 @@ func (l *Log) judge(q *Question) ([]standing, []Abuser, error) {
 	for i := range l.callers {
 		if why, found := reasons[i]; found && standings[i] != kept {
 			standings[i] = abuser
-			abusers = append(abusers, Abuser{Caller: l.name(&l.callers[i]), Requests: len(l.callers[i].requests), Why: why})
+			abusers = append(abusers, Abuser{Caller: l.name(&l.callers[i]), Requests: l.callers[i].sent, Why: why})
 		}
 	}
 	return standings, abusers, nil
 }
 
-func (l *Log) propose(reasons map[int]message.Message, code string, measure func(*caller) int) {
-	values := make([]int, len(l.callers))
+func (l *Log) propose(reasons map[int]message.Message, standings []standing, code string, measure func(*caller) int) {
+	var values []int
 	for i := range l.callers {
-		values[i] = measure(&l.callers[i])
+		if standings[i] != monitor {
+			values = append(values, measure(&l.callers[i]))
+		}
+	}
+	if values == nil {
+		return
 	}
 	slices.Sort(values)
 	slices.Reverse(values)
@@ -85,7 +100,7 @@ func (l *Log) propose(reasons map[int]message.Message, code string, measure func
 	}
 	next, median := values[count], values[len(values)/2]
 	for i := range l.callers {
-		if value := measure(&l.callers[i]); value > next {
+		if value := measure(&l.callers[i]); value > next && standings[i] != monitor {
 			reasons[i] = message.New(code, "requests", value, "width", time.Duration(l.sustainedWidth), "median", median, "next", next)
 		}
 	}

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,6 +18,8 @@ type Policy struct {
 	// Warnings say what of its file has no effect here.
 	Warnings []message.Message
 	rate     shape
+	// notes go into its scenario.
+	notes []string
 }
 
 // LooksLikeRate tells text that was meant for a rate from a file's name.
@@ -49,16 +52,33 @@ func ParseRate(text string) (Policy, error) {
 	return Policy{rate: s}, nil
 }
 
+// serversOf lists the servers of all the policies. A rate is a limit for each caller, on whatever is read.
+func (s Selection) serversOf(policies []Policy) (servers []scenario.Server) {
+	for _, p := range policies {
+		if servers = append(servers, p.Servers...); p.rate.limit > 0 {
+			servers = append(servers, scenario.Server{Limits: []scenario.Limit{p.rate.asLimit(s.scope())}})
+		}
+	}
+	return servers
+}
+
 func (l *Log) serversOf(p Policy) []scenario.Server {
 	if p.rate.limit > 0 {
-		return []scenario.Server{{Limits: l.limitsOf(p.rate)}}
+		return []scenario.Server{{Caller: l.caller(), Limits: l.limitsOf(p.rate)}}
 	}
 	return p.Servers
 }
 
-// limitsOf applies a shape to the log's callers, and to no route that was left out.
+// limitsOf applies a shape to the log's callers, to no route that was left out, and to no monitor that it would refuse.
 func (l *Log) limitsOf(s shape) []scenario.Limit {
 	limit := s.asLimit(l.selection.scope())
-	limit.Routes, limit.ExceptRoutes = l.selection.Routes, l.exceptRoutes
+	if hasKey := func(c caller) bool { return strings.HasPrefix(c.identity, "\x00") }; l.tape == nil && l.keyName() != "" {
+		limit.Scope = map[bool]string{true: "key", false: "ip"}[slices.ContainsFunc(l.callers, hasKey)]
+	}
+	limit.Routes, limit.ExceptRoutes, limit.Exempt = l.selection.Routes, l.exceptRoutes, l.exemptions(s)
 	return []scenario.Limit{limit}
+}
+
+func resolved(server scenario.Server) scenario.Server {
+	return scenario.Scenario{Servers: []scenario.Server{server}}.Resolved().Servers[0]
 }

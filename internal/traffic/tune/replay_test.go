@@ -50,7 +50,7 @@ func TestAReplayAgreesWithTheSimulator(t *testing.T) {
 			}
 			s.Clients = append(s.Clients, client)
 		}
-		if got, want := tried(t, mustRead(t, Selection{}, text.String()), server).Refused, simulated(r, s); got != want {
+		if got, want := taping(t, Selection{}, server, text.String()).Refused, simulated(r, s); got != want {
 			r.Fatalf("refused %d, and the simulator %d", got, want)
 		}
 	})
@@ -67,22 +67,10 @@ func TestATrialSaysWhoIsHit(t *testing.T) {
 	if trial = tried(t, l, "10/s burst 1"); trial.Refused != 24 || *trial.RefusedSpread != 10 {
 		t.Errorf("refused %d, and spread %d", trial.Refused, *trial.RefusedSpread)
 	}
-	trial = tried(t, l, `{"limits": [{"algorithm": "token_bucket", "limit": 1, "period": "1s", "burst": 1, "queue": 9, "routes": ["/login"]}]}`)
+	trial = taping(t, Selection{},
+		`{"limits": [{"algorithm": "token_bucket", "limit": 1, "period": "1s", "burst": 1, "queue": 9, "routes": ["/login"]}]}`, text)
 	if trial.Refused != 10 || trial.Delayed != 9 || trial.LongestDelayS != 9 || len(trial.Hit) != 1 {
 		t.Errorf("with a queue: %+v", trial)
-	}
-}
-
-func TestASharedLimitFavoursNoCallerWithinASecond(t *testing.T) {
-	var text strings.Builder
-	for second := range 200 {
-		text.WriteString(lines(3, "192.0.2.1", second, "/") + lines(1, "192.0.2.2", second, "/"))
-	}
-	trial := tried(t, mustRead(t, Selection{}, text.String()), `{"limits": [{"algorithm": "fixed_window", "limit": 2, "period": "1s", "scope": "global"}]}`)
-	for _, hit := range trial.Hit {
-		if trial.Refused != 400 || hit.Share < 0.4 || hit.Share > 0.6 {
-			t.Errorf("of %d refused, %+v", trial.Refused, hit)
-		}
 	}
 }
 

@@ -3,6 +3,8 @@ package tune
 import (
 	"cmp"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"ratescope/internal/message"
@@ -12,7 +14,8 @@ import (
 const (
 	// DefaultMaxRefused is the share of ordinary callers' requests that may be refused.
 	DefaultMaxRefused = "0.1%"
-	defaultTop        = 1000
+	// DefaultTop is how many of the callers that are hit are listed.
+	DefaultTop = 1000
 )
 
 // Question is what is asked of a log.
@@ -22,7 +25,11 @@ type Question struct {
 	WithOutliers bool     `json:"with_outliers,omitempty"`
 	// Keep names callers that must never be refused.
 	Keep []string `json:"keep,omitempty"`
-	// MaxRefused is a percentage, "0.1%" unless given.
+	// SkipAbsent passes over those in Stop and Keep that the log does not have.
+	SkipAbsent bool `json:"skip_absent,omitempty"`
+	// Tightest recommends the limit that fits the log most closely, and not one with room that can be published.
+	Tightest bool `json:"tightest,omitempty"`
+	// MaxRefused is a percentage for the tightest fit, "0.1%" unless given. Giving it asks for that fit.
 	MaxRefused string `json:"max_refused,omitempty"`
 	// Top is how many of the callers that a limit hits are listed: 1,000 unless given.
 	Top int `json:"top,omitempty"`
@@ -35,7 +42,7 @@ func (q *Question) Check() error {
 }
 
 func (q *Question) maxRefused() (float64, error) {
-	return parseShare(cmp.Or(q.MaxRefused, DefaultMaxRefused))
+	return ParseShare(cmp.Or(q.MaxRefused, DefaultMaxRefused))
 }
 
 // Report answers a Question.
@@ -55,12 +62,16 @@ type Report struct {
 	Reading  []message.Message `json:"reading"`
 	Warnings []message.Message `json:"warnings"`
 
-	Abusers []Abuser `json:"abusers"`
-	Tried   []Trial  `json:"tried,omitempty"`
+	Abusers  []Abuser  `json:"abusers"`
+	Monitors []Monitor `json:"monitors,omitempty"`
+	Tried    []Trial   `json:"tried,omitempty"`
 
 	// The rest is from a search. The first candidate is the recommendation, and Answer says it in sentences.
 	Answer     []message.Message `json:"answer,omitempty"`
 	Candidates []Trial           `json:"candidates,omitempty"`
+	Usage      *Usage            `json:"usage,omitempty"`
+	// Groups takes the place of Candidates where the selection has groups. The busiest is first.
+	Groups []Group `json:"groups,omitempty"`
 	// Peak is that of the log, with no limit.
 	Peak    *Peak    `json:"peak,omitempty"`
 	Holdout *Holdout `json:"holdout,omitempty"`
@@ -70,7 +81,7 @@ func instant(at int64) time.Time { return time.Unix(0, at).UTC() }
 
 func (l *Log) report(abusers []Abuser) *Report {
 	r := &Report{
-		Requests: len(l.requests), LeftOut: l.leftOut, Callers: len(l.callers), First: instant(l.first), Last: instant(l.last),
+		Requests: l.total, LeftOut: l.leftOut, Callers: len(l.callers), First: instant(l.first), Last: instant(l.last),
 		By: l.selection.By, Files: l.files, FirstSkipped: l.firstSkipped, Abusers: abusers,
 	}
 	for _, file := range l.files {
@@ -80,62 +91,107 @@ func (l *Log) report(abusers []Abuser) *Report {
 	return r
 }
 
-// Try plays the log against each server of each policy.
-func (l *Log) Try(q Question, policies []Policy) (*Report, error) {
+// Search advises a limit that stops abusers and spares everyone else, or one for each group.
+func (l *Log) Search(q Question) (*Report, error) {
+	if err := q.Check(); err != nil {
+		return nil, err
+	} else if l.tape != nil {
+		return nil, message.New("tune.read_again")
+	}
 	standings, abusers, err := l.judge(&q)
 	if err != nil {
 		return nil, err
 	}
+	if !slices.ContainsFunc(standings, func(s standing) bool { return s != monitor }) {
+		return nil, message.New("tune.only_monitors")
+	}
 	r := l.report(abusers)
-	for _, policy := range policies {
-		for _, server := range l.serversOf(policy) {
-			trial := l.trial(server, standings, cmp.Or(q.Top, defaultTop))
-			trial.Warnings = policy.Warnings
-			r.Tried = append(r.Tried, trial)
+	if l.seesOnlyProxies() && l.keyName() == "" {
+		r.Abusers, r.Answer = []Abuser{}, []message.Message{message.New("tune.answer.proxies")}
+		return r, nil
+	}
+	r.Monitors, r.Usage, r.Peak, l.spared = l.listMonitors(standings), l.usage(standings), new(l.totalLoad().peak()), nil
+	for i, standing := range standings {
+		if standing == monitor {
+			l.spared = append(l.spared, &l.callers[i])
 		}
+	}
+	if l.selection.Group != "" {
+		err = l.searchGroups(r, q, standings)
+	} else if err = l.advise(r, q, standings); len(abusers) > 0 && slices.ContainsFunc(l.fields(), isPlanField) {
+		r.Warnings = append(r.Warnings, message.New("tune.warn.plans", "field", l.fields()[slices.IndexFunc(l.fields(), isPlanField)]))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(r.Monitors) > 0 {
+		r.Answer = append(r.Answer, monitorsSentence(r.Monitors))
 	}
 	return r, nil
 }
 
-// Search finds the limit that refuses most of the abusers' requests, and no more than is allowed of everyone else's.
-func (l *Log) Search(q Question) (*Report, error) {
-	maxRefused, err := q.maxRefused()
-	if err != nil {
-		return nil, err
-	}
-	standings, abusers, err := l.judge(&q)
-	if err != nil {
-		return nil, err
-	}
+func isPlanField(field string) bool {
+	return strings.HasSuffix(strings.ToLower(field), "plan") || strings.HasSuffix(strings.ToLower(field), "tier")
+}
+
+// advise gives a report its candidates and its answer.
+func (l *Log) advise(r *Report, q Question, standings []standing) error {
+	maxRefused, _ := q.maxRefused()
 	s := l.newSearch(standings, l.first, l.first+l.span())
 	if s.others.requests == 0 {
-		return nil, message.New("tune.no_others")
+		return message.New("tune.no_others")
 	}
-	r := l.report(abusers)
-	for _, proposed := range s.proposals(maxRefused) {
-		trial := l.trial(scenario.Server{Limits: l.limitsOf(proposed.shape)}, standings, cmp.Or(q.Top, defaultTop))
+	proposals, roomy := s.proposals(maxRefused), proposal{s.publishable(), "tune.candidate.publishable"}
+	tightest := q.Tightest || q.MaxRefused != "" || roomy.limit == 0
+	if !tightest {
+		proposals = slices.Insert(slices.DeleteFunc(proposals, func(p proposal) bool { return p.shape == roomy.shape }), 0, roomy)
+	} else if roomy.limit > 0 && !slices.ContainsFunc(proposals, func(p proposal) bool { return p.shape == roomy.shape }) {
+		proposals = append(proposals, roomy)
+	}
+	for _, proposed := range proposals {
+		server := scenario.Server{Limits: l.limitsOf(proposed.shape)}
+		trial := l.trial(server, l.replay(proposed.shape, standings), standings, cmp.Or(q.Top, DefaultTop))
 		trial.Why, trial.Terms = new(message.New(proposed.why)), new(trial.Limits[0].Terms())
 		r.Candidates = append(r.Candidates, trial)
 	}
 	if len(r.Candidates) == 0 {
-		return nil, message.New("tune.nothing_fits")
+		return message.New("tune.nothing_fits")
 	}
-	peak := l.totalLoad().peak()
-	holdout, verdict := l.holdout(standings, maxRefused)
-	r.Peak, r.Holdout, r.Answer = &peak, holdout, append(answer(r, maxRefused), verdict)
-	return r, nil
+	holdout, verdict := l.holdout(standings, maxRefused, tightest)
+	if r.Holdout, r.Answer = holdout, append(publishedAnswer(r), verdict); tightest {
+		r.Answer = append(tightestAnswer(r, maxRefused), verdict)
+	}
+	return nil
 }
 
-func answer(r *Report, maxRefused float64) []message.Message {
+func publishedAnswer(r *Report) []message.Message {
+	top := &r.Candidates[0]
+	if len(r.Abusers) == 0 {
+		return []message.Message{message.New("tune.answer.published", "limit", top.Title, "others", top.Others.phrase())}
+	}
+	sentences := []message.Message{stoppingSentence(r), message.New("tune.answer.room")}
+	if len(top.missed) > 0 {
+		sentences = append(sentences, message.New("tune.answer.missed", "missed", top.missedSentence()))
+	}
+	if len(r.Candidates) > 1 && (r.Candidates[1].Abusers.Refused-top.Abusers.Refused)*10 > top.Abusers.Requests {
+		tight := &r.Candidates[1]
+		sentences = append(sentences, message.New("tune.answer.tighter", "limit", *tight.Terms, "stopped", tight.Abusers.Percent()))
+	}
+	return sentences
+}
+
+func stoppingSentence(r *Report) message.Message {
+	top := &r.Candidates[0]
+	return message.New("tune.answer", "limit", top.Title, "stopped", top.Abusers.Percent(), "abusers", len(r.Abusers), "others", top.Others.phrase())
+}
+
+func tightestAnswer(r *Report, maxRefused float64) []message.Message {
 	top := &r.Candidates[0]
 	others := top.Others.phrase()
 	if len(r.Abusers) == 0 {
 		return []message.Message{message.New("tune.answer.no_abusers", "limit", top.Title, "others", others)}
 	}
-	stopped := percent(top.Abusers.Refused, top.Abusers.Requests)
-	sentences := []message.Message{
-		message.New("tune.answer", "limit", top.Title, "stopped", stopped, "abusers", len(r.Abusers), "others", others),
-	}
+	sentences := []message.Message{stoppingSentence(r)}
 	if len(top.missed) > 0 {
 		sentences = append(sentences, message.New("tune.answer.missed", "missed", top.missedSentence()))
 	}
@@ -163,6 +219,14 @@ type Count struct {
 
 // Percent is the share that was refused.
 func (c Count) Percent() message.Message { return percent(c.Refused, c.Requests) }
+
+// Text is the refused count with its share, for a table.
+func (c Count) Text() string {
+	if c.Refused == 0 {
+		return "0"
+	}
+	return message.Number(float64(c.Refused)) + " (" + c.Percent().Text + ")"
+}
 
 func (c Count) phrase() message.Message {
 	if c.Refused == 0 {

@@ -18,30 +18,45 @@ const maxTrace = 1500
 func (l *Log) Scenario(policy Policy) scenario.Scenario {
 	s := scenario.Scenario{
 		Version: scenario.Version, Name: message.New("tune.scenario.chosen").Text, Duration: scenario.Duration(time.Minute),
-		Servers: l.serversOf(policy),
+		Servers: l.serversOf(policy), Notes: slices.Concat(l.callerNotes(), policy.notes),
 	}
 	showcase.Fill(&s)
 	return s
 }
 
-// Policy has a server for each candidate, in order.
-func (r *Report) Policy() Policy {
-	var policy Policy
-	for _, candidate := range r.Candidates {
-		policy.Servers = append(policy.Servers, scenario.Server{Name: candidate.Terms.Text, Limits: candidate.Limits})
+// Advised has a server for each of a search's candidates, in order, or one server with a limit for each group.
+func (l *Log) Advised(r *Report) (policy Policy, err error) {
+	if r.Groups != nil {
+		server, notes := l.groupServer(r.Groups)
+		return Policy{Servers: []scenario.Server{server}, notes: notes}, nil
+	} else if r.Candidates == nil {
+		return policy, r.Answer[0]
 	}
-	return policy
+	for _, candidate := range r.Candidates {
+		server := scenario.Server{Name: candidate.Terms.Text, Caller: l.caller(), Limits: candidate.Limits}
+		if l.sorter != nil {
+			server.Values = l.sorter.sides[0].Server.Values
+		}
+		policy.Servers = append(policy.Servers, server.WithKeysHidden())
+	}
+	return policy, nil
 }
 
-// CallerScenario plays one caller's requests against a policy. Of many, it takes those around the first that is refused.
+// CallerScenario plays one caller's requests against a policy. Of many, it takes those around the first that a
+// rate refuses, or else the first.
 func (l *Log) CallerScenario(name string, policy Policy) (scenario.Scenario, error) {
 	found, err := l.find(name)
+	if l.tape != nil {
+		err = message.New("tune.read_again")
+	}
 	if err != nil {
 		return scenario.Scenario{}, err
 	}
 	c, servers := found[0], l.serversOf(policy)
-	played := l.newReplay(servers[0]).play(false)
-	firstRefused := slices.Index(played.refusedOf(c), true)
+	firstRefused := 0
+	if policy.rate.limit > 0 {
+		eachRefusal(policy.rate.limiter(), c.requests, false, func(index int) { firstRefused = cmp.Or(firstRefused, index) })
+	}
 	from := max(min(firstRefused-maxTrace/2, len(c.requests)-maxTrace), 0)
 	shown := c.requests[from:min(from+maxTrace, len(c.requests))]
 
@@ -61,7 +76,12 @@ func (l *Log) CallerScenario(name string, policy Policy) (scenario.Scenario, err
 		s.Notes = append(s.Notes, message.New("tune.scenario.part", "shown", len(shown), "requests", len(c.requests)).Text)
 	}
 	if policy.Servers != nil || len(l.selection.Routes) > 0 {
-		client.Route = cmp.Or(pathOf(l.hit(c, played).Routes[0].Route), "/")
+		var all *details
+		for i := range shown {
+			all = all.with(&shown[i])
+		}
+		routes, _ := l.habits(c, all)
+		client.Route = cmp.Or(pathOf(routes[0].Route), "/")
 		s.Notes = append(s.Notes, message.New("tune.scenario.route").Text)
 	}
 	s.Clients = []scenario.Client{client}

@@ -59,7 +59,7 @@ func TestTheRecommendationIsAsGoodAsABruteForceGrid(t *testing.T) {
 		}
 	}
 
-	report := searched(t, mustRead(t, Selection{}, textOf(sampleDay())), Question{})
+	report := searched(t, mustRead(t, Selection{}, textOf(sampleDay())), Question{Tightest: true})
 	top := report.Candidates[0]
 	limit := top.Limits[0]
 	perMinute := limit.Limit * minute / int64(limit.Period)
@@ -97,7 +97,7 @@ func TestTheOutliersAreTheAbusers(t *testing.T) {
 		}
 
 		honest := slices.DeleteFunc(all, func(r sample.Request) bool { return r.Caller.Abuser })
-		report := searched(t, mustRead(t, Selection{}, textOf(honest)), Question{})
+		report := searched(t, mustRead(t, Selection{}, textOf(honest)), Question{Tightest: true})
 		if len(report.Abusers) > 0 || report.Answer[0].Code != "tune.answer.no_abusers" || report.Candidates[0].Refused > len(honest)/1000 {
 			t.Errorf("seed %d, with no abuser: %v, %v", seed, report.Abusers, report.Answer)
 		}

@@ -26,7 +26,8 @@ type request struct {
 // Shard reads chunks, one at a time, and numbers the texts that it meets.
 type Shard struct {
 	selection Selection
-	// A source is an address and a key, with a NUL between them. A route is a method and a path, with a space.
+	// A source is an address and a key, with a NUL between them. A route is a method and a path, with a space,
+	// and where there are groups a NUL and its group.
 	sources, routes, agents numbering
 	// selected is by route. agentTexts is by agent, and lastAgents by source.
 	selected   []bool
@@ -34,6 +35,15 @@ type Shard struct {
 	lastAgents []uint16
 	text       []byte
 	requests   []request
+
+	// visitor classifies the requests, where there are policies. records says that they go onto a tape.
+	visitor                *visitor
+	records, groupsByField bool
+	taped                  []taped
+	sizes                  []int64
+	// sent counts the requests for a tape by source, and proxies the forwarded ones by the address that connected.
+	sent    []int
+	proxies map[string]*int
 }
 
 type numbering struct {
@@ -61,36 +71,87 @@ type Block struct {
 	reading  accesslog.Reading
 	size     int
 	// sources is how many the shard had met by the end of the chunk.
-	sources            int
-	wholeSeconds, keys int
-	// timed says that some request has a duration.
-	timed bool
+	sources int
+	// count is that of the selected requests. For a tape they are packed in run, from first to last.
+	count       int
+	run         []byte
+	first, last int64
+	counts
+}
+
+// counts are of the selected requests.
+type counts struct {
+	wholeSeconds, wholeMinutes, keys, refusals, timed int
+	// proxied counts those whose X-Forwarded-For does not name the address that connected.
+	proxied int
+}
+
+func (c *counts) add(other counts) {
+	*c = counts{
+		c.wholeSeconds + other.wholeSeconds, c.wholeMinutes + other.wholeMinutes, c.keys + other.keys, c.refusals + other.refusals,
+		c.timed + other.timed, c.proxied + other.proxied,
+	}
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // Read keeps nothing that refers to the chunk's memory.
 func (s *Shard) Read(chunk accesslog.Chunk) *Block {
 	block := &Block{shard: s, reading: chunk.Reading(), size: chunk.Size()}
-	s.requests = s.requests[:0]
-	block.tally = chunk.Each(func(e *accesslog.Entry) {
-		route := s.route(e)
-		if !s.selected[route] {
-			return
-		}
-		source := s.source(e)
-		s.requests = append(s.requests, request{
-			at: e.At, source: source, route: route, agent: s.agent(source, e),
-			durationMs: uint32(min(e.Duration/1e6, math.MaxUint32)), status: uint16(e.Status),
-		})
-		block.timed = block.timed || e.Duration > 0
-		if e.WholeSecond {
-			block.wholeSeconds++
-		}
-		if len(e.Key) > 0 {
-			block.keys++
-		}
-	})
-	block.requests, block.sources = slices.Clone(s.requests), len(s.sources.texts)
+	s.requests, s.taped, s.sizes = s.requests[:0], s.taped[:0], s.sizes[:0]
+	block.tally = chunk.Each(func(e *accesslog.Entry) { s.add(e, block) })
+	if block.sources = len(s.sources.texts); s.records {
+		s.pack(block)
+	} else {
+		block.requests = slices.Clone(s.requests)
+	}
 	return block
+}
+
+func (s *Shard) add(e *accesslog.Entry, block *Block) {
+	var seen sighting
+	var group []byte
+	if s.visitor != nil && !s.records {
+		if seen = s.visitor.sight(e); s.selection.Group == "plan" {
+			group = []byte(seen.plan)
+		}
+	}
+	if s.groupsByField {
+		group, _ = e.Wanted(0)
+	}
+	route := s.route(e, group)
+	switch {
+	case !s.selected[route]:
+		return
+	case s.records:
+		seen = s.visitor.sight(e)
+	case s.visitor == nil:
+		seen.source, seen.keyed = s.source(e), len(e.Key) > 0
+	}
+	r := request{
+		at: e.At, source: seen.source, route: route, agent: s.agent(seen.source, e),
+		durationMs: uint32(min(e.Duration/1e6, math.MaxUint32)), status: uint16(e.Status),
+	}
+	if s.records {
+		s.sent[r.source]++
+		r.source = seen.visit
+		s.taped = append(s.taped, taped{r, len(s.sizes)})
+		s.sizes = s.visitor.appendSizes(s.sizes, e)
+	} else {
+		s.requests = append(s.requests, r)
+	}
+	block.count++
+	block.wholeSeconds += oneIf(e.WholeSecond)
+	block.wholeMinutes += oneIf(e.At%minute == 0)
+	block.timed += oneIf(e.Recorded().Duration)
+	block.keys += oneIf(seen.keyed)
+	block.refusals += oneIf(e.Status == 429)
+	block.proxied += oneIf(s.noteProxy(e))
 }
 
 func (s *Shard) source(e *accesslog.Entry) uint32 {
@@ -104,7 +165,7 @@ func (s *Shard) source(e *accesslog.Entry) uint32 {
 	if number, known := s.sources.numbers[string(text)]; known {
 		return number
 	}
-	s.lastAgents = append(s.lastAgents, 0)
+	s.lastAgents, s.sent = append(s.lastAgents, 0), append(s.sent, 0)
 	return s.sources.add(string(text))
 }
 
@@ -131,20 +192,24 @@ func (s *Shard) agent(source uint32, e *accesslog.Entry) uint16 {
 	return uint16(number)
 }
 
-func (s *Shard) route(e *accesslog.Entry) uint32 {
+func (s *Shard) route(e *accesslog.Entry, group []byte) uint32 {
 	s.text = s.text[:0]
 	if len(e.Path) > 0 {
 		s.text = append(s.text, e.Method[:min(len(e.Method), 16)]...)
 	}
 	s.text = append(s.text, ' ')
 	s.text = appendFolded(s.text, e.Path[:min(len(e.Path), maxPathLength)])
+	length := len(s.text)
+	if len(group) > 0 {
+		s.text = append(append(s.text, 0), group[:min(len(group), maxPathLength)]...)
+	}
 	if number, known := s.routes.numbers[string(s.text)]; known {
 		return number
 	}
 	text := string(s.text)
-	selected := s.selection.selects(text)
+	selected := s.selection.selects(text[:length])
 	if crowding := len(s.routes.texts) / maxRoutes; crowding > 0 {
-		text = crowdedRoute(text, 3-crowding, selected)
+		text = crowdedRoute(text[:length], 3-crowding, selected) + text[length:]
 	}
 	number := s.routes.add(text)
 	if int(number) == len(s.selected) {

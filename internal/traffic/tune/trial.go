@@ -2,15 +2,12 @@ package tune
 
 import (
 	"cmp"
-	"maps"
 	"strings"
 	"time"
 
 	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
-	"ratescope/internal/response/redact"
 	"ratescope/internal/sorting"
-	"ratescope/internal/traffic/source/accesslog"
 )
 
 // Trial is what one server's limits do to the log's requests, at their arrival times and with no retries.
@@ -28,6 +25,13 @@ type Trial struct {
 	Warnings []message.Message `json:"warnings,omitempty"`
 
 	Refused int `json:"refused"`
+	// Unknown counts the requests whose fate cannot be told, and Unknowns says why. They are in no other count.
+	Unknown  int       `json:"unknown"`
+	Unknowns []Unknown `json:"unknowns,omitempty"`
+	// WouldRefuse counts the admitted requests that a dry run would have refused.
+	WouldRefuse int `json:"would_refuse,omitempty"`
+	// Logged is given where the log holds the gateway's own refusals.
+	Logged *Logged `json:"logged,omitempty"`
 	// RefusedSpread is the count with each whole second's requests spread over it, where that differs.
 	RefusedSpread *int    `json:"refused_spread,omitempty"`
 	Delayed       int     `json:"delayed"`
@@ -54,10 +58,11 @@ type Hit struct {
 	Caller string `json:"caller"`
 	Abuser bool   `json:"abuser"`
 	Count
-	Delayed int `json:"delayed,omitempty"`
+	Delayed     int `json:"delayed,omitempty"`
+	WouldRefuse int `json:"would_refuse,omitempty"`
 	// Share is of the caller's own requests.
 	Share float64 `json:"share"`
-	// The rest describes the requests that were refused or, if none was, all of them. Routes has the commonest three.
+	// The rest describes the requests that were hit. Routes has the commonest three.
 	Routes []Route   `json:"routes"`
 	Agent  string    `json:"agent,omitempty"`
 	First  time.Time `json:"first"`
@@ -70,48 +75,46 @@ type Route struct {
 	Requests int    `json:"requests"`
 }
 
-func (l *Log) trial(server scenario.Server, standings []standing, top int) Trial {
-	replay := l.newReplay(server)
-	played := replay.play(false)
-	t := Trial{Name: server.Name, Limits: append([]scenario.Limit{}, server.Limits...), Title: l.title(server.Limits), Hit: []Hit{}}
+// trial says in words and tables what a replay gave.
+func (l *Log) trial(server scenario.Server, played *outcome, standings []standing, top int) Trial {
+	t := Trial{
+		Name: server.Name, Limits: append([]scenario.Limit{}, server.WithKeysHidden().Limits...), Title: title(server.Limits),
+		Unknowns: played.unknowns, Logged: played.logged, Ceiling: played.ceiling,
+	}
 	var hit []*caller
 	for i, tally := range played.callers {
 		c := &l.callers[i]
-		t.count(tally, len(c.requests), standings[i] == abuser)
-		if tally.refused+tally.delayed > 0 {
+		if standings[i] != monitor || l.tape != nil {
+			t.count(tally, c.sent-tally.unknown, standings[i] == abuser)
+		}
+		if tally.details != nil {
 			hit = append(hit, c)
 		}
-		if standings[i] == abuser && tally.refused == 0 {
+		if standings[i] == abuser && tally.refused+tally.unknown+tally.wouldRefuse == 0 {
 			t.missed = append(t.missed, l.name(c))
 		}
 	}
 	sorting.Stable(hit, func(a, b *caller) int {
 		first, second := played.callers[a.index], played.callers[b.index]
-		return cmp.Or(second.refused-first.refused, second.delayed-first.delayed)
+		return cmp.Or(second.refused-first.refused, second.wouldRefuse-first.wouldRefuse, second.delayed-first.delayed)
 	})
 	t.Hit = make([]Hit, min(len(hit), max(top, 0)))
 	for i := range t.Hit {
-		t.Hit[i] = l.hit(hit[i], played)
+		t.Hit[i] = l.hit(hit[i], &played.callers[hit[i].index])
 		t.Hit[i].Abuser = standings[hit[i].index] == abuser
 	}
 	for point, index := range l.drawn {
-		if tally := played.callers[index]; tally.refused+tally.delayed > 0 {
+		if played.callers[index].details != nil {
 			t.HitPoints = append(t.HitPoints, point)
 		}
 	}
 	if t.Delayed == 0 {
-		peak := l.admittedPeak(played)
-		t.Peak = &peak
+		t.Peak = &played.peak
 	}
-	if replay.plain != nil {
-		t.Ceiling = l.ceiling(*replay.plain)
+	if played.spread != nil && *played.spread != t.Refused {
+		t.RefusedSpread = played.spread
 	}
-	if l.wholeSeconds > 0 && !replay.ignoresFractions() {
-		if spread := replay.play(true).refusals(); spread != t.Refused {
-			t.RefusedSpread = &spread
-		}
-	}
-	t.Summary = append(t.sentences(len(l.callers)), l.caveats(&replay.server)...)
+	t.Summary = append(t.sentences(len(l.callers)), played.caveats...)
 	return t
 }
 
@@ -124,6 +127,8 @@ func (t *Trial) count(tally tally, requests int, isAbuser bool) {
 	group.Refused += tally.refused
 	t.Refused += tally.refused
 	t.Delayed += tally.delayed
+	t.Unknown += tally.unknown
+	t.WouldRefuse += tally.wouldRefuse
 	t.LongestDelayS = max(t.LongestDelayS, time.Duration(tally.longestDelay).Seconds())
 	if tally.refused > 0 {
 		t.CallersHit++
@@ -138,6 +143,16 @@ func (t *Trial) sentences(callers int) []message.Message {
 	sentences := []message.Message{message.New("tune.tried", "count", all.phrase(), "hit", t.CallersHit, "callers", callers)}
 	if t.Refused == 0 {
 		sentences[0] = message.New("tune.tried.none", "count", all.phrase())
+	}
+	if all.Requests == 0 {
+		sentences = nil
+	}
+	sentences = append(sentences, unknownSentences(t.Unknowns, all.Requests)...)
+	if t.WouldRefuse > 0 {
+		sentences = append(sentences, message.New("tune.tried.dry_run", "count", Count{all.Requests, t.WouldRefuse}.phrase()))
+	}
+	if t.Logged != nil {
+		sentences = append(sentences, t.Logged.sentence("tune.tried.logged"))
 	}
 	if t.Abusers.Requests > 0 && t.Refused > 0 {
 		stopped := percent(t.Abusers.Refused, t.Abusers.Requests)
@@ -165,15 +180,18 @@ func (t *Trial) missedSentence() message.Message {
 	return message.New("tune.tried.missed", "count", len(t.missed), "callers", callers)
 }
 
+// maxTitled is how many of a policy's limits its title lists.
+const maxTitled = 6
+
 // title names the algorithm too, since "100 per 1 min" could be any of several.
-func (l *Log) title(limits []scenario.Limit) message.Message {
+func title(limits []scenario.Limit) message.Message {
 	server := resolved(scenario.Server{Limits: limits})
 	title := message.New("algorithm.none")
 	for i := range server.Limits {
-		limit := &server.Limits[i]
-		if l.selection.isCaller(limit.Scope) {
-			limit.Scope = l.selection.scope()
+		if i == maxTitled {
+			return message.New("tune.limits.more", "first", title, "count", len(limits)-i)
 		}
+		limit := &server.Limits[i]
 		one := message.New("tune.limit", "terms", limit.Title(), "algorithm", message.New("algorithm."+string(limit.Algorithm)))
 		if i > 0 {
 			one = message.New("tune.limits", "first", title, "second", one)
@@ -181,93 +199,4 @@ func (l *Log) title(limits []scenario.Limit) message.Message {
 		title = one
 	}
 	return title
-}
-
-func (l *Log) hit(c *caller, played *outcome) Hit {
-	tally, refused := played.callers[c.index], played.refusedOf(c)
-	h := Hit{Caller: l.name(c), Count: Count{len(c.requests), tally.refused}, Delayed: tally.delayed}
-	h.Share = share(h.Refused, h.Requests)
-	var routes, agents runCounter
-	var first, last int64
-	for i := range c.requests {
-		if r := &c.requests[i]; refused[i] || tally.refused == 0 {
-			routes.add(r.route)
-			agents.add(uint32(r.agent))
-			first, last = cmp.Or(first, r.at), r.at
-		}
-	}
-	h.First, h.Last = instant(first), instant(last)
-	agent := agents.commonest(func(number uint32) string { return l.agents[number] })[0].Route
-	if !isAgentField(l.selection.field()) {
-		h.Agent = accesslog.Shown([]byte(agent), "")
-	}
-	routes.flush()
-	names := l.spellings(maps.Keys(routes.counts))
-	h.Routes = routes.commonest(func(number uint32) string { return names[number] })
-	h.Routes = h.Routes[:min(len(h.Routes), 3)]
-	for i := range h.Routes {
-		h.Routes[i].Route = l.shownRoute(c, h.Routes[i].Route)
-	}
-	return h
-}
-
-func isAgentField(field string) bool { return strings.Contains(strings.ToLower(field), "agent") }
-
-func (l *Log) shownRoute(c *caller, route string) string {
-	if key, keyed := strings.CutPrefix(c.identity, "\x00"); keyed && len(key) > 3 {
-		route = strings.ReplaceAll(route, key, l.name(c))
-	}
-	method, path, _ := strings.Cut(route, " ")
-	return cmp.Or(strings.TrimSpace(accesslog.Shown([]byte(method+" "+redact.Path(path)), "")), "-")
-}
-
-// withoutIDs also folds the short numbers that a Shard keeps, in case they are versions, and mail addresses.
-func withoutIDs(route string) string {
-	segments := strings.Split(route, "/")
-	for i, segment := range segments {
-		isNumber := segment != "" && strings.Trim(segment, "0123456789") == ""
-		if isNumber && i > 1 && segments[i-1] != "api" || strings.Index(segment, "@") > 0 || strings.Contains(segment, "%40") {
-			segments[i] = ":id"
-		}
-	}
-	return strings.Join(segments, "/")
-}
-
-// runCounter counts numbers, and spares its map the runs of one number that most callers send.
-type runCounter struct {
-	counts map[uint32]int
-	last   uint32
-	run    int
-}
-
-func (c *runCounter) add(number uint32) {
-	if number != c.last {
-		c.flush()
-		c.last = number
-	}
-	c.run++
-}
-
-func (c *runCounter) flush() {
-	if c.counts == nil {
-		c.counts = map[uint32]int{}
-	}
-	if c.run > 0 {
-		c.counts[c.last] += c.run
-	}
-	c.run = 0
-}
-
-func (c *runCounter) commonest(text func(uint32) string) []Route {
-	c.flush()
-	byText := map[string]int{}
-	for number, count := range c.counts {
-		byText[text(number)] += count
-	}
-	var counted []Route
-	for text, count := range byText {
-		counted = append(counted, Route{text, count})
-	}
-	sorting.Sort(counted, func(a, b Route) int { return cmp.Or(b.Requests-a.Requests, strings.Compare(a.Route, b.Route)) })
-	return counted
 }

@@ -2,9 +2,13 @@
 //
 // Shards turn chunks of a log into blocks, a Collector joins the blocks into a Log, and a Log answers Questions. Shards work
 // independently, and so do callers, which lets a face spread both over cores.
+//
+// A log is read in one of two ways. For a search it holds every request, by caller. For policies that are given beforehand,
+// each request is classified as it is read and packed onto a tape, which is then played in time order.
 package tune
 
 import (
+	"cmp"
 	"strings"
 
 	"ratescope/internal/message"
@@ -22,7 +26,7 @@ const (
 
 // Selection says which requests are read, and who their callers are.
 type Selection struct {
-	// By is "ip", "network" or the name of a field. It is "ip" unless given.
+	// By is "ip", "network" or the name of a field. Unless given, it is the key of a policy that is played, or else "ip".
 	By string `json:"by,omitempty"`
 	// Hop takes the address from X-Forwarded-For, counting from 1 at the right.
 	Hop          int      `json:"hop,omitempty"`
@@ -32,11 +36,32 @@ type Selection struct {
 	NoAssets     bool     `json:"no_assets,omitempty"`
 	// Year is given to times that have none.
 	Year int `json:"year,omitempty"`
+	// Fields say which of the log's fields holds something that a policy needs, each as in plan=tier or X-API-Key=token.
+	Fields []string `json:"fields,omitempty"`
+	// Group is "plan", "route" or the name of a field. A search then advises a limit for each of its values.
+	Group string `json:"group,omitempty"`
+
+	// byUnsaid is set where By was not given. columns has Fields by their left sides, in lower case.
+	byUnsaid bool
+	columns  map[string]string
 }
 
 // resolved leaves By as "ip", "network" or a field that is no address.
 func (s Selection) resolved() (Selection, error) {
-	s.By = strings.TrimSpace(s.By)
+	s.columns = map[string]string{}
+	for _, mapping := range s.Fields {
+		part, column, _ := strings.Cut(mapping, "=")
+		part, column = strings.ToLower(strings.TrimSpace(part)), strings.TrimSpace(column)
+		if part == "" || column == "" {
+			return s, message.New("tune.bad_field", "text", mapping)
+		}
+		s.columns[strings.TrimPrefix(part, "header:")] = column
+	}
+	s.By, s.Group = cmp.Or(strings.TrimSpace(s.By), s.columns["key"]), strings.TrimSpace(s.Group)
+	s.byUnsaid = s.By == ""
+	if lower := strings.ToLower(s.Group); lower == "plan" || lower == "route" {
+		s.Group = lower
+	}
 	switch lower := strings.ToLower(s.By); {
 	case lower == "", lower == "ip", lower == "address":
 		s.By = "ip"
@@ -57,16 +82,6 @@ func (s Selection) scope() string {
 		return "key"
 	}
 	return s.By
-}
-
-// isCaller reports whether a scope has one budget for each caller. A log names no accounts, and its caller is its key.
-func (s Selection) isCaller(scope string) bool {
-	return scope == "key" || scope == "account" || scope == s.By
-}
-
-// separates reports whether no two callers share a budget of the scope.
-func (s Selection) separates(scope string) bool {
-	return s.isCaller(scope) || scope == "ip" && s.By == "network"
 }
 
 func (s Selection) field() string {

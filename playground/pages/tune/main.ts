@@ -1,37 +1,28 @@
 import { type CSSResultGroup, html, LitElement, nothing, type TemplateResult, unsafeCSS } from 'lit';
 import { customElement, query, state } from 'lit/decorators.js';
 import { core } from '../../../web/core/client.ts';
-import type { Trial } from '../../../web/core/generated/tune.ts';
-import { english, type Message } from '../../../web/core/messages.ts';
+import type { Selection, Trial } from '../../../web/core/generated/tune.ts';
+import { english } from '../../../web/core/messages.ts';
 import '../../../web/gateway/export-dialog.ts';
 import type { ExportDialog } from '../../../web/gateway/export-dialog.ts';
-import { readText } from '../../../web/read-text.ts';
 import { controlStyles } from '../../../web/styles.ts';
-import { type LogSource, nameOf } from '../../../web/tune/log.ts';
+import type { LogSource } from '../../../web/tune/log.ts';
+import { chooser, errorOf, namesOf, type Part, paragraphs } from '../../../web/tune/parts.ts';
+import { readingForm } from '../../../web/tune/reading-form.ts';
+import styles from '../../../web/tune/tune.css';
 import type { FileKind, FileReceiver } from '../../shell/handover.ts';
 import { openInPlayground } from '../../shell/new-tab.ts';
+import { groupTable, usageTable } from './groups.ts';
 import { limitForm } from './limit-form.ts';
 import './picture.ts';
-import { readingForm } from './reading-form.ts';
 import { type Actions, abuserTable, candidateTable, hitTable } from './tables.ts';
-import styles from './tune.css';
-import { type Mark, type Opened, Tuner } from './tuner.ts';
+import { type Mark, type Opened, type PolicyFile, Tuner } from './tuner.ts';
 
 /** How many rows a table has until all are asked for. */
 const firstRows = 10;
-/** The core refuses a longer policy and names the limit, so the rest need not be read. */
-const maxPolicyBytes = 1 << 24;
-
-const errorOf = (text?: string): TemplateResult | typeof nothing =>
-  text ? html`<p class="error" role="alert">${text}</p>` : nothing;
-const paragraphs = (messages: Message[] = [], kind = ''): TemplateResult[] =>
-  messages.map(({ message }) => html`<p class=${kind}>${message}</p>`);
 const typed = (event: Event): string => (event.target as HTMLInputElement).value.trim();
 
-function titleOf(source: LogSource): string {
-  if (source === 'sample') return 'A made-up sample';
-  return source.length > 3 ? `${source.length} files` : source.map(nameOf).join(', ');
-}
+const titleOf = (source: LogSource): string => (source === 'sample' ? 'A made-up sample' : namesOf(source));
 
 @customElement('rs-tune-page')
 export class TunePage extends LitElement implements FileReceiver {
@@ -57,12 +48,10 @@ export class TunePage extends LitElement implements FileReceiver {
   }
 
   async receive(files: File[], kind: FileKind): Promise<void> {
-    const [first] = files;
-    if (!first) return;
+    if (files.length === 0) return;
     if (kind !== 'scenario' && kind !== 'gateway') return this.#open(files);
     this.server = 0;
-    const text = await readText(first.slice(0, maxPolicyBytes));
-    this.#tuner.choose(this.#tuner.choice.rate, { name: first.name, text });
+    await this.#tuner.chooseFiles(files);
   }
 
   /** The sample has none of the fields and routes that were chosen for another log. */
@@ -72,14 +61,18 @@ export class TunePage extends LitElement implements FileReceiver {
   }
 
   #chooser(label: string, kind: FileKind, isPrimary = false): TemplateResult {
-    const choose = (event: Event): void => {
-      const input = event.target as HTMLInputElement;
-      void this.receive([...(input.files ?? [])], kind);
-      input.value = '';
-    };
-    const browse = (event: Event): void => ((event.target as Element).nextElementSibling as HTMLElement).click();
-    return html`<button class=${isPrimary ? 'primary' : ''} @click=${browse}>${label}</button>
-      <input type="file" name=${kind} hidden ?multiple=${kind === 'log'} @change=${choose} />`;
+    return chooser(label, kind, (files) => this.receive(files, kind), isPrimary);
+  }
+
+  #readingForm(): Part {
+    const tuner = this.#tuner;
+    const { selection, opened, source, errors } = tuner;
+    const fields = opened?.report.files.flatMap((file) => file.fields ?? []) ?? [];
+    const said = [...(opened?.report.warnings ?? []), ...(opened?.report.answer ?? [])];
+    const open = !!errors.reading || said.some(({ code }) => /^tune\.(warn\.(proxy|plans)|answer\.proxies)/.test(code));
+    if (!source) return nothing;
+    const read = (chosen: Selection): unknown => tuner.open(source, chosen);
+    return readingForm({ selection, fields, open, hasGroups: true, read });
   }
 
   #start(): TemplateResult {
@@ -100,7 +93,7 @@ export class TunePage extends LitElement implements FileReceiver {
           ${opening ? this.#progress(opening.share) : nothing}
         </div>
       </div>
-      ${errorOf(errors.reading)}${source ? readingForm(this.#tuner) : nothing}`;
+      ${errorOf(errors.reading)}${opened ? nothing : errorOf(errors.limit)}${this.#readingForm()}`;
   }
 
   #progress(share?: number): TemplateResult {
@@ -118,9 +111,9 @@ export class TunePage extends LitElement implements FileReceiver {
     }
   }
 
-  #export({ log }: Opened): Promise<void> {
+  #export({ log, report, question }: Opened): Promise<void> {
     return this.#attempt(async () => {
-      this.exportDialog.scenario = await log.scenario(this.#tuner.policy);
+      this.exportDialog.scenario = await (report.groups ? log.advised(question) : log.scenario(this.#tuner.policy));
       await this.exportDialog.open();
     });
   }
@@ -135,8 +128,9 @@ export class TunePage extends LitElement implements FileReceiver {
       const button = (mark: Mark, label: string): TemplateResult =>
         html`<button aria-label="${label}: ${caller}" aria-pressed=${tuner.markOf(caller) === mark}
           @click=${() => tuner.mark(caller, mark)}>${label}</button>`;
+      const replay = html`<button aria-label="Open in playground: ${caller}" @click=${() => this.#replay(opened, caller)}>Open in playground</button>`;
       return html`<span class="actions">${button('good', 'Good')}${button('bad', 'Bad')}
-        <button aria-label="Open in playground: ${caller}" @click=${() => this.#replay(opened, caller)}>Open in playground</button></span>`;
+        ${opened.report.groups ? nothing : replay}</span>`;
     };
   }
 
@@ -168,7 +162,7 @@ export class TunePage extends LitElement implements FileReceiver {
     </div>`;
   }
 
-  #policyFile(name: string, { trials }: Opened, trial: Trial): TemplateResult {
+  #policyFile({ name, warnings }: PolicyFile, { trials }: Opened, trial: Trial): TemplateResult {
     const pick = (event: Event): void => {
       this.server = (event.target as HTMLSelectElement).selectedIndex;
     };
@@ -177,7 +171,7 @@ export class TunePage extends LitElement implements FileReceiver {
     );
     return html`<p><b>${name}</b>: ${trial.title.message}</p>
       ${trials.length > 1 ? html`<label>Server <select @change=${pick}>${options}</select></label>` : nothing}
-      ${paragraphs(trial.warnings, 'warning')}`;
+      ${paragraphs(warnings, 'warning')}`;
   }
 
   #limit(opened: Opened, trial: Trial): TemplateResult {
@@ -185,7 +179,7 @@ export class TunePage extends LitElement implements FileReceiver {
     const { file } = opened.choice;
     return html`<section class="limit" aria-labelledby="limit">
       <h2 id="limit">${tuner.isRecommended ? 'The recommended limit' : 'Your limit'}</h2>
-      ${file ? this.#policyFile(file.name, opened, trial) : limitForm(tuner, opened)}
+      ${file ? this.#policyFile(file, opened, trial) : limitForm(tuner, opened)}
       ${errorOf(tuner.errors.limit)}
       <div role="status" class="summary">${paragraphs(trial.summary)}</div>
       <div class="row">
@@ -211,17 +205,23 @@ export class TunePage extends LitElement implements FileReceiver {
     const { report, question } = opened;
     const actions = this.#actions(opened);
     const [hits, moreHits] = this.#folded('hits', trial.hit);
-    const [abusers, moreAbusers] = this.#folded('abusers', report.abusers);
-    const kept = question.keep ?? [];
     const isCut = trial.callers_hit > trial.hit.length;
     return html`<h2>Who is hit</h2>
       ${hits.length > 0 ? hitTable(hits, actions) : html`<p class="muted">No one.</p>`}
       <div class="row">${moreHits}${isCut ? html`<span class="muted">Only the worst ${trial.hit.length} are listed.</span>` : nothing}</div>
       <h2>Candidates</h2>
-      <label>Refuse at most <input size="6" .value=${question.max_refused ?? '0.1%'}
+      <label>For the tightest fit, refuse at most <input size="6" placeholder="0.1%" .value=${question.max_refused ?? ''}
         @change=${(event: Event) => tuner.ask({ max_refused: typed(event) })} /> of the requests of those who are not abusers</label>
       ${errorOf(tuner.errors.search)}${candidateTable(tuner, report)}
-      <h2>Taken for abusers</h2>
+      ${usageTable([{ name: 'All', usage: report.usage }])}${this.#abusers(opened)}`;
+  }
+
+  #abusers(opened: Opened): TemplateResult {
+    const { report, question } = opened;
+    const actions = this.#actions(opened);
+    const [abusers, moreAbusers] = this.#folded('abusers', report.abusers);
+    const kept = question.keep ?? [];
+    return html`<h2>Taken for abusers</h2>
       ${abusers.length > 0 ? nothing : html`<p class="muted">No one. Mark a caller as bad to find the limit that stops it.</p>`}
       ${abusers.length + kept.length > 0 ? abuserTable(abusers, kept, actions) : nothing}
       <div class="row">${moreAbusers}</div>
@@ -229,9 +229,28 @@ export class TunePage extends LitElement implements FileReceiver {
       <div class="muted">${paragraphs(report.reading)}</div>`;
   }
 
+  #groups(opened: Opened): Part {
+    const tuner = this.#tuner;
+    const { groups } = opened.report;
+    if (!groups) return html`<h2>What was read</h2><div class="muted">${paragraphs(opened.report.reading)}</div>`;
+    const tighten = (event: Event): void =>
+      tuner.ask({ tightest: (event.target as HTMLInputElement).checked, max_refused: '' });
+    return html`${groupTable(groups)}
+      <div class="row">
+        <button class="primary" @click=${() => this.#export(opened)}>Export one policy with them all</button>
+        ${tuner.selection.group === 'plan' ? this.#chooser('Take the plans from a configuration', 'gateway') : nothing}
+        <label><input type="checkbox" .checked=${!!(tuner.question.tightest || tuner.question.max_refused)} @change=${tighten} />
+          The tightest fit, with no room to spare</label>
+      </div>
+      ${errorOf(tuner.errors.limit ?? tuner.errors.mark)}${usageTable(groups)}${this.#abusers(opened)}`;
+  }
+
   #result(opened: Opened): TemplateResult {
     const { picture, report, trials } = opened;
-    const trial = trials[this.server] ?? (trials[0] as Trial);
+    const trial = trials[this.server] ?? trials[0];
+    if (!trial) {
+      return html`<div class="result" aria-busy=${this.#tuner.busy || !!this.#tuner.opening}>${this.#answer(opened)}${this.#groups(opened)}</div>`;
+    }
     const pick = ({ detail }: CustomEvent<string>): void => {
       this.picked = detail;
     };

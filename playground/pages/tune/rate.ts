@@ -7,7 +7,7 @@ export interface Rate {
   burst?: number;
 }
 
-export function rateOf({ limits: [first] }: Trial): Rate {
+export function rateOf({ limits: [first] }: Pick<Trial, 'limits'>): Rate {
   return { limit: first?.limit ?? 1, period: first?.period ?? '1m', burst: first?.burst };
 }
 

@@ -1,46 +1,22 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { repeat } from 'lit/directives/repeat.js';
-import type { Abuser, Count, Hit, Report, Trial } from '../../../web/core/generated/tune.ts';
-import { english } from '../../../web/core/messages.ts';
+import type { Abuser, Hit, Report, Trial } from '../../../web/core/generated/tune.ts';
+import { countAndShare, number, stretch, table } from '../../../web/tune/parts.ts';
 import { rateOf, rateText } from './rate.ts';
 import type { Tuner } from './tuner.ts';
 
 /** The buttons that act on one caller. */
 export type Actions = (caller: string) => TemplateResult;
 
-const number = (value = 0): string => english.number(value);
-
-/** A small share keeps two figures, and none is rounded to all. */
-function countAndShare({ refused, requests }: Count): TemplateResult | string {
-  if (refused === 0) return '0';
-  const share = refused < requests ? Math.min(refused / requests, 0.999) : 1;
-  const text = share.toLocaleString('en', { style: 'percent', maximumSignificantDigits: share < 0.1 ? 2 : 3 });
-  return html`${number(refused)} <span class="muted">(${text})</span>`;
-}
-
-const clock = new Intl.DateTimeFormat('en', {
-  month: 'short',
-  day: 'numeric',
-  hour: '2-digit',
-  minute: '2-digit',
-  hourCycle: 'h23',
-  timeZone: 'UTC',
-});
-
-function table(label: string, head: TemplateResult, rows: unknown): TemplateResult {
-  return html`<div class="scrolls" role="region" aria-label=${label} tabindex="0">
-    <table><thead><tr>${head}</tr></thead><tbody>${rows}</tbody></table>
-  </div>`;
-}
-
 export function hitTable(hits: Hit[], actions: Actions): TemplateResult {
   const delays = hits.some((hit) => hit.delayed);
   const row = (hit: Hit): TemplateResult => html`<tr>
-    <th scope="row">${hit.caller} ${hit.abuser ? html`<span class="tag">abuser</span>` : nothing}</th>
+    <th scope="row">${hit.caller} ${hit.abuser ? html`<span class="tag">abuser</span>` : nothing}
+      ${hit.would_refuse ? html`<span class="muted">dry run: ${number(hit.would_refuse)}</span>` : nothing}</th>
     <td class="number">${number(hit.requests)}</td>
     <td class="number">${countAndShare(hit)}</td>
     ${delays ? html`<td class="number">${number(hit.delayed)}</td>` : nothing}
-    <td>${clock.formatRange(new Date(hit.first), new Date(hit.last))}</td>
+    <td>${stretch(hit)}</td>
     <td class="cut" title=${hit.routes.map(({ route, requests }) => `${route}: ${number(requests)}`).join('\n')}>${hit.routes[0]?.route}</td>
     <td class="cut" title=${hit.agent ?? ''}>${hit.agent}</td>
     <td>${actions(hit.caller)}</td>

@@ -1,16 +1,20 @@
 import type { ReactiveControllerHost } from 'lit';
 import { core } from '../../../web/core/client.ts';
 import type { Picture, Question, Report, Selection, Trial } from '../../../web/core/generated/tune.ts';
+import type { Message } from '../../../web/core/messages.ts';
+import { readPolicyFiles } from '../../../web/gateway/files.ts';
 import { AccessLog, type LogSource } from '../../../web/tune/log.ts';
+import { namesOf } from '../../../web/tune/parts.ts';
 import { type Rate, rateOf, rateText } from './rate.ts';
 
 export type Mark = 'good' | 'bad';
 type Marks = Required<Pick<Question, 'stop' | 'keep'>>;
 
-/** A scenario's or a gateway's file. */
+/** A scenario's or a gateway's files, as the text of one scenario. */
 export interface PolicyFile {
   name: string;
   text: string;
+  warnings?: Message[];
 }
 
 /** What is tried on the log. A file, while there is one, takes the rate's place. */
@@ -23,13 +27,14 @@ interface Choice {
 export interface Opened {
   log: AccessLog;
   source: LogSource;
+  selection: Selection;
   picture: Picture;
   question: Question;
   /** Marked callers that have no request in this reading. */
   absent: Marks;
   report: Report;
   choice: Choice;
-  /** One for each server of the choice. */
+  /** One for each server of the choice. There is none where the search gave groups, or no limit. */
   trials: Trial[];
 }
 
@@ -39,7 +44,28 @@ type Place = 'reading' | 'search' | 'mark' | 'limit';
 const listedHits = 200;
 
 const policyText = ({ rate, file }: Choice): string => file?.text ?? rateText(rate);
-const recommended = (report: Report): Rate => rateOf(report.candidates?.[0] as Trial);
+const recommended = (report: Report): Rate => rateOf(report.candidates?.[0] ?? { limits: [] });
+
+/** A policy's file may need any part of a request, so the log is read again for it. */
+async function trialsOf(
+  { log, source, selection, question, picture, report }: Opened,
+  choice: Choice,
+): Promise<Trial[]> {
+  const play = [policyText(choice)];
+  if (report.groups || (!choice.file && !report.candidates)) return [];
+  if (!choice.file) return (await log.try(play, question)).tried ?? [];
+  const played = await AccessLog.read(core, source, { ...selection, play });
+  try {
+    const { tried = [] } = await played.try(play, { ...question, skip_absent: true });
+    const placeOf = new Map(picture.points.map(({ caller }, place) => [caller, place]));
+    return tried.map((trial) => ({
+      ...trial,
+      hit_points: trial.hit.flatMap(({ caller }) => placeOf.get(caller) ?? []),
+    }));
+  } finally {
+    await played.close();
+  }
+}
 
 /** The page's state, and all of its dealings with the core. */
 export class Tuner {
@@ -68,7 +94,9 @@ export class Tuner {
       this.host.requestUpdate();
     };
     try {
-      await this.#adopt(await AccessLog.read(core, source, selection, { signal, onProgress }), source, signal);
+      const plans = selection.group === 'plan' ? this.choice.file?.text : undefined;
+      const log = await AccessLog.read(core, source, { ...selection, plans }, { signal, onProgress });
+      await this.#adopt(log, source, selection, signal);
     } catch (cause) {
       if (!signal.aborted) this.errors.reading = (cause as Error).message;
     }
@@ -91,7 +119,7 @@ export class Tuner {
     return { ...marks, absent };
   }
 
-  async #adopt(log: AccessLog, source: LogSource, signal: AbortSignal): Promise<void> {
+  async #adopt(log: AccessLog, source: LogSource, selection: Selection, signal: AbortSignal): Promise<void> {
     let spare: AccessLog | undefined = log;
     try {
       const { absent, ...marks } = await this.#marksFor(log, source);
@@ -105,6 +133,7 @@ export class Tuner {
       this.opened = {
         log,
         source,
+        selection,
         picture,
         question,
         absent,
@@ -148,6 +177,19 @@ export class Tuner {
   choose(rate: Rate, file?: PolicyFile): void {
     this.choice = { rate, file };
     void this.#catchUp();
+  }
+
+  /** A policy is tried on the log or, where limits are chosen for each plan, says what the plans are. */
+  async chooseFiles(files: File[]): Promise<void> {
+    const name = namesOf(files);
+    try {
+      const { scenario, warnings } = await core.call('policy.open', { files: await readPolicyFiles(files) });
+      this.choose(this.choice.rate, { name, text: JSON.stringify(scenario), warnings });
+      if (this.source && this.selection.group === 'plan') await this.open(this.source);
+    } catch (cause) {
+      this.errors.limit = `${name}: ${(cause as Error).message}`;
+      this.host.requestUpdate();
+    }
   }
 
   recommend(): void {
@@ -196,8 +238,7 @@ export class Tuner {
   async #try(opened: Opened): Promise<void> {
     const { choice } = this;
     try {
-      const { tried: trials } = await opened.log.try([policyText(choice)], opened.question);
-      Object.assign(opened, { choice, trials });
+      Object.assign(opened, { choice, trials: await trialsOf(opened, choice) });
       this.errors.limit = undefined;
     } catch (cause) {
       if (this.choice !== choice) return;

@@ -24,6 +24,8 @@ import type * as wasmapi from './wasmapi.ts';
 /** What core.call takes and gives. */
 export interface Calls {
   'core.panic': { input: { [key: string]: never }; output: number };
+  'diff.compare': { input: wasmapi.DiffInput; output: wasmapi.DiffOutput };
+  'diff.sample': { input: { [key: string]: never }; output: wasmapi.DiffSample };
   'explain': { input: Partial<diagnosis.Paste>; output: diagnosis.Diagnosis };
   'explain.response': { input: Partial<response.Response>; output: diagnosis.Diagnosis };
   'file.kind': { input: Uint8Array; output: open.Kind };
@@ -83,10 +85,11 @@ export interface Calls {
   'traffic.report': { input: wasmapi.LogInput; output: inspect.Report };
   'traffic.rows': { input: wasmapi.RowsInput; output: inspect.Row[] };
   'tune.add': { input: Uint8Array; output: { [key: string]: never } };
+  'tune.advised': { input: wasmapi.TuneSearchInput; output: scenario.Scenario };
   'tune.close': { input: wasmapi.AccessLogInput; output: { [key: string]: never } };
   'tune.file': { input: wasmapi.AccessFileInput; output: { [key: string]: never } };
   'tune.finish': { input: wasmapi.AccessLogInput; output: { [key: string]: never } };
-  'tune.open': { input: Partial<tune.Selection>; output: wasmapi.AccessLogInput };
+  'tune.open': { input: wasmapi.TuneOpenInput; output: wasmapi.AccessLogInput };
   'tune.picture': { input: wasmapi.AccessLogInput; output: tune.Picture };
   'tune.sample': { input: wasmapi.AccessLogInput; output: { [key: string]: never } };
   'tune.scenario': { input: wasmapi.TuneScenarioInput; output: scenario.Scenario };

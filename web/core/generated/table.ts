@@ -47,6 +47,15 @@ export type Reason = {
   why: message.Message;
 };
 
+/** Region is some cells of a table, in the table's words. */
+export type Region = {
+  /** `plans` is empty for all of them. */
+  plans: string[];
+  routes: message.Message;
+  /** `when` is set where only some of those requests are meant. */
+  when?: message.Message;
+};
+
 /** Route is where some requests go. A fact is nil where that part makes no difference. */
 export type Route = {
   title: message.Message;

@@ -22,6 +22,24 @@ export type Count = {
   refused: number;
 };
 
+/** Effect counts some requests under both policies. */
+export type Effect = {
+  requests: number;
+  /** `unknown` counts those whose fate under either policy cannot be told. They are in none of the counts below. */
+  unknown: number;
+  refused_before: number;
+  refused_after: number;
+  /**
+   * `newly_refused` is by how much each caller's refusals on each route grow, added up. A refusal that only moves from one
+   * of a caller's requests to the next is not new.
+   */
+  newly_refused: number;
+  /** `would_refuse` counts the admitted requests that a dry run of the new policy would have refused. */
+  would_refuse?: number;
+  delayed_before?: number;
+  delayed_after?: number;
+};
+
 /** File is one file of a log, and how it was read. */
 export type File = accesslog.Reading & {
   name: string;
@@ -30,14 +48,27 @@ export type File = accesslog.Reading & {
   skipped: number;
 };
 
+/** Group is the requests of one plan, route or value of a field, searched on their own. */
+export type Group = Part & {
+  name: string;
+  requests: number;
+  callers: number;
+  usage: Usage | null;
+  /** `answer` says the first candidate in sentences, or why there is none. */
+  answer: message.Message[];
+  abusers: Abuser[];
+  candidates: Trial[];
+};
+
 /** Hit is one caller under a limit. */
 export type Hit = Count & {
   caller: string;
   abuser: boolean;
   delayed?: number;
+  would_refuse?: number;
   /** `share` is of the caller's own requests. */
   share: number;
-  /** The rest describes the requests that were refused or, if none was, all of them. `routes` has the commonest three. */
+  /** The rest describes the requests that were hit. `routes` has the commonest three. */
   routes: Route[];
   agent?: string;
   first: string;
@@ -54,6 +85,67 @@ export type Holdout = {
   /** `holds` is set if no more of the others' requests were refused than were allowed. */
   holds: boolean;
 };
+
+/** Hour is one hour of the day. */
+export type Hour = {
+  requests: number;
+  refused_before: number;
+  refused_after: number;
+};
+
+/** Impact is what a change of policy does to a log's requests, at their arrival times and with no retries. */
+export type Impact = Effect & {
+  callers: number;
+  /** `callers_newly_hit` counts those with a request newly refused, and `callers_first_hit` those of them that had no refusal before. */
+  callers_newly_hit: number;
+  callers_first_hit: number;
+  /** `summary` says the figures in sentences, the answer first. */
+  summary: message.Message[];
+  unknowns?: Unknown[];
+  /** `logged` sets the old policy's replay beside the gateway's own refusals, where the log holds any. */
+  logged?: Logged;
+  /** `plans` has a row for each plan, and `rows` one for each plan and route. Both have the worst first. */
+  plans: Row[];
+  rows: Row[];
+  /** `hit` has the callers that are newly hit, worst first. */
+  hit: NewlyHit[];
+  /** `hours` has the 24 hours of the day in UTC, with all days added up. */
+  hours: Hour[];
+  /** `fields` are the log's own. */
+  fields: string[];
+  reading: message.Message[];
+  warnings: message.Message[];
+};
+
+/** Logged sets a replay beside the refusals that the log holds. */
+export type Logged = {
+  /** `refused` counts the log's refusals, and `reproduced` those of them that the replay refuses too. */
+  refused: number;
+  reproduced: number;
+  /** `others` counts the requests that only the replay refuses. */
+  others: number;
+};
+
+/** Monitor is a health check or an uptime monitor. It is no customer and no abuser, so a search leaves it out. */
+export type Monitor = {
+  caller: string;
+  requests: number;
+  why: message.Message;
+};
+
+/** NewlyHit is a caller that gets refusals which it did not get before. */
+export type NewlyHit = Effect & {
+  caller: string;
+  plan: string;
+  /** The rest describes the requests that only the new policy refuses. `routes` has the commonest three. */
+  routes: Route[];
+  agent?: string;
+  first: string;
+  last: string;
+};
+
+/** Part says which requests are a group's. */
+export type Part = { [key: string]: never };
 
 /** Peak is the most requests in one second, and in one minute, of the clock. */
 export type Peak = {
@@ -86,7 +178,11 @@ export type Question = {
   with_outliers?: boolean;
   /** `keep` names callers that must never be refused. */
   keep?: string[];
-  /** `max_refused` is a percentage, "0.1%" unless given. */
+  /** `skip_absent` passes over those in `stop` and `keep` that the log does not have. */
+  skip_absent?: boolean;
+  /** `tightest` recommends the limit that fits the log most closely, and not one with room that can be published. */
+  tightest?: boolean;
+  /** `max_refused` is a percentage for the tightest fit, "0.1%" unless given. Giving it asks for that fit. */
   max_refused?: string;
   /** `top` is how many of the callers that a limit hits are listed: 1,000 unless given. */
   top?: number;
@@ -108,10 +204,14 @@ export type Report = {
   reading: message.Message[];
   warnings: message.Message[];
   abusers: Abuser[];
+  monitors?: Monitor[];
   tried?: Trial[];
   /** The rest is from a search. The first candidate is the recommendation, and `answer` says it in sentences. */
   answer?: message.Message[];
   candidates?: Trial[];
+  usage?: Usage;
+  /** `groups` takes the place of `candidates` where the selection has groups. The busiest is first. */
+  groups?: Group[];
   /** `peak` is that of the log, with no limit. */
   peak?: Peak;
   holdout?: Holdout;
@@ -123,9 +223,19 @@ export type Route = {
   requests: number;
 };
 
+/** Row is a plan, on one of the policies' routes or on all. */
+export type Row = Effect & {
+  plan: string;
+  route?: string;
+  /** `share_before` and `share_after` are the refused part of the requests whose fate is known. */
+  share_before: number;
+  share_after: number;
+  callers_newly_hit: number;
+};
+
 /** Selection says which requests are read, and who their callers are. */
 export type Selection = {
-  /** `by` is "ip", "network" or the name of a field. It is "ip" unless given. */
+  /** `by` is "ip", "network" or the name of a field. Unless given, it is the key of a policy that is played, or else "ip". */
   by?: string;
   /** `hop` takes the address from X-Forwarded-For, counting from 1 at the right. */
   hop?: number;
@@ -135,6 +245,10 @@ export type Selection = {
   no_assets?: boolean;
   /** `year` is given to times that have none. */
   year?: number;
+  /** `fields` say which of the log's fields holds something that a policy needs, each as in plan=tier or X-API-Key=token. */
+  fields?: string[];
+  /** `group` is "plan", "route" or the name of a field. A search then advises a limit for each of its values. */
+  group?: string;
 };
 
 /** SkippedLine is a line that is not a request, without its secrets. */
@@ -142,6 +256,14 @@ export type SkippedLine = {
   file: string;
   line: number;
   text: string;
+};
+
+/** Spread describes one number over callers: half of them are at or below the median, 90% at or below P90, and so on. */
+export type Spread = {
+  median: number;
+  p90: number;
+  p99: number;
+  max: number;
 };
 
 /** Trial is what one server's limits do to the log's requests, at their arrival times and with no retries. */
@@ -158,6 +280,13 @@ export type Trial = {
   /** `warnings` are those of the policy's file. */
   warnings?: message.Message[];
   refused: number;
+  /** `unknown` counts the requests whose fate cannot be told, and `unknowns` says why. They are in no other count. */
+  unknown: number;
+  unknowns?: Unknown[];
+  /** `would_refuse` counts the admitted requests that a dry run would have refused. */
+  would_refuse?: number;
+  /** `logged` is given where the log holds the gateway's own refusals. */
+  logged?: Logged;
   /** `refused_spread` is the count with each whole second's requests spread over it, where that differs. */
   refused_spread?: number;
   delayed: number;
@@ -175,4 +304,18 @@ export type Trial = {
   hit: Hit[];
   /** `hit_points` are their places in the Picture, if one was asked for. */
   hit_points?: number[];
+};
+
+/** Unknown is some requests whose fate cannot be told. */
+export type Unknown = {
+  requests: number;
+  /** `why` also says what to log, or which field to map. */
+  why: message.Message;
+};
+
+/** Usage is how much callers send in their busiest second, minute and day. Monitors are left out. */
+export type Usage = {
+  second: Spread;
+  minute: Spread;
+  day: Spread;
 };

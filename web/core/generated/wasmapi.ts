@@ -2,6 +2,7 @@
 import type * as compare from './compare.ts';
 import type * as config from './config.ts';
 import type * as diagnosis from './diagnosis.ts';
+import type * as diff from './diff.ts';
 import type * as export_ from './export.ts';
 import type * as figure from './figure.ts';
 import type * as inspect from './inspect.ts';
@@ -59,6 +60,28 @@ export type CellInput = PolicyInput & {
 
 export type DetailInput = LogInput & {
   id: number;
+};
+
+export type DiffInput = {
+  /** `before` and `after` are each a rate, a preset's name, or the text of a scenario or of a gateway's file. */
+  before: string;
+  after: string;
+  /** `log` is an open log that was read to play the two, if any. `top` is how many of its callers are listed. */
+  log?: number;
+  top?: number;
+};
+
+export type DiffOutput = {
+  report: diff.Report | null;
+  markdown: string;
+  /** `csv` has every caller that is newly hit. */
+  csv?: string;
+};
+
+export type DiffSample = {
+  before: string;
+  after: string;
+  log: string;
 };
 
 export type ExportInput = small.ScenarioSource & {
@@ -320,6 +343,12 @@ export type TableRequestInput = PolicyInput & {
   /** `request` is a curl command or a URL, and `from` the address that sends it. */
   request: string;
   from?: string;
+};
+
+export type TuneOpenInput = Partial<tune.Selection> & {
+  /** `play` and `plans` are a tune.Purpose's, each policy as tuneTryInput has it. */
+  play?: string[];
+  plans?: string;
 };
 
 export type TuneScenarioInput = AccessLogInput & {

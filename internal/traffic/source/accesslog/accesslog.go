@@ -38,6 +38,8 @@ type Options struct {
 	Hop int
 	// Year is given to syslog's times, which have none.
 	Year int
+	// Wanted are the further parts that Entry.Wanted gives.
+	Wanted []Want
 }
 
 // Entry is one request. Its bytes are valid until the next is read.
@@ -61,6 +63,7 @@ type Entry struct {
 	Agent []byte
 
 	spaces spaces
+	parser *parser
 }
 
 // spaces is how a format writes a space inside a value.
@@ -73,8 +76,11 @@ const (
 )
 
 // AgentText is the user agent without the log's escapes.
-func (e *Entry) AgentText() string {
-	text := string(e.Agent)
+func (e *Entry) AgentText() string { return e.Text(e.Agent) }
+
+// Text is a header's value without the log's escapes.
+func (e *Entry) Text(value []byte) string {
+	text := string(value)
 	switch e.spaces {
 	case plusSpaces:
 		return strings.ReplaceAll(text, "+", " ")
@@ -107,6 +113,8 @@ type Reading struct {
 	Yearless bool `json:"yearless,omitempty"`
 	// Fields are all that the file's first lines have.
 	Fields []string `json:"fields"`
+	// Wanted has the field for each of Options.Wanted, or "".
+	Wanted []string `json:"-"`
 	// Refusal is why a member of an archive was not read.
 	Refusal *message.Message `json:"refusal,omitempty"`
 }

@@ -29,6 +29,10 @@ type layout struct {
 	durations []int
 	unit      time.Duration
 	only      []int
+	// wanted follows Options.Wanted. lateColumns counts those that were added for lines past the sample.
+	wanted      [][]int
+	lateColumns int
+	recorded    Recorded
 	// needsStatus tells requests from an application's other messages.
 	needsStatus bool
 	// inner reads the line that this one wraps.
@@ -134,10 +138,12 @@ func (l *layout) bind(rows []row) {
 	if l.format.only[0] != "" {
 		l.only = l.exactly(l.format.only[0])
 	}
+	l.bindWanted(rows)
 	if field := l.options.Field; field != "" {
 		if l.roles[keyRole] = l.columns.chosen(field); len(l.roles[keyRole]) == 0 {
 			// Lines past the sample may have it.
 			l.columns.add(field)
+			l.lateColumns++
 		}
 	}
 	l.columns.open = false
@@ -211,13 +217,7 @@ func (l *layout) nameOf(role role) string {
 }
 
 // fields are the names that the sample had.
-func (l *layout) fields() []string {
-	names := l.columns.names
-	if l.options.Field != "" && len(l.roles[keyRole]) == 0 {
-		names = names[:len(names)-1]
-	}
-	return names
-}
+func (l *layout) fields() []string { return l.columns.names[:len(l.columns.names)-l.lateColumns] }
 
 func (l *layout) reading() Reading {
 	if l.refusal != nil {
@@ -234,7 +234,7 @@ func (l *layout) reading() Reading {
 	reading := Reading{
 		Format: l.format.name, Fields: l.fields(), Zoneless: l.zoneless, Yearless: l.yearless, Moment: "logged",
 		Time: strings.TrimSpace(l.nameOf(dateRole) + " " + l.nameOf(timeRole)), Duration: l.namesOf(l.durations, " + "),
-		Address: l.nameOf(addressRole), Key: l.nameOf(keyRole), Forwarded: l.nameOf(forwardedRole),
+		Address: l.nameOf(addressRole), Key: l.nameOf(keyRole), Forwarded: l.nameOf(forwardedRole), Wanted: l.wantedFields(),
 	}
 	switch {
 	case len(l.roles[startRole]) > 0:

@@ -77,7 +77,7 @@ func (p *parser) parseAfter(line []byte, words int, written int64, e *Entry) boo
 	if words > 0 && written == 0 {
 		written = prefixTime(line[:len(line)-len(body)], p.order).at
 	}
-	e.query = p.readRequest(e)
+	e.parser, e.query = p, p.readRequest(e)
 	found := p.readStatus(e) && p.readCaller(e) && p.readTime(line, written, e)
 	e.WholeSecond = p.timed.whole
 	return found

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"ratescope/internal/traffic/tune"
+	"ratescope/internal/traffic/tune/sample"
+)
+
+func diffOutput(stdin string, args ...string) (string, error) {
+	var out strings.Builder
+	root := newRoot()
+	root.SetIn(strings.NewReader(stdin))
+	root.SetOut(&out)
+	root.SetErr(io.Discard)
+	root.SetArgs(append([]string{"diff"}, args...))
+	err := root.Execute()
+	return out.String(), err
+}
+
+func reportOf(t *testing.T, output string, err error) (report struct{ Impact tune.Impact }) {
+	t.Helper()
+	if err != nil || json.Unmarshal([]byte(output), &report) != nil {
+		t.Fatal(err, output)
+	}
+	return report
+}
+
+func keyedLines(count int, address, key, path, agent string) string {
+	const line = `{"time":"2026-03-02T14:00:00.5Z","remote_addr":%q,"http_x_api_key":%q,"request":"GET %s HTTP/1.1","status":200,"user_agent":%q}`
+	return strings.Repeat(fmt.Sprintf(line+"\n", address, key, path, agent), count)
+}
+
+func TestDiffGatesAndNamesWhoIsHit(t *testing.T) {
+	folder := folderWith(t, map[string]string{"old": sample.Policy(20, 100), "same": "# Moved.\n" + sample.Policy(20, 100), "new": sample.Policy(5, 30)})
+	old, next := folder+"/old", folder+"/new"
+	log := keyedLines(25, "192.0.2.1", "", "/a", "curl") + keyedLines(50, "192.0.2.2", "pro_0123456789abcdef", "/b|<img>", "=cmd|' /C calc'!A0") +
+		keyedLines(25, "192.0.2.2", "free_0123456789", "/a", "curl")
+	for _, c := range []struct {
+		status int
+		args   []string
+	}{
+		{0, []string{old, folder + "/same"}}, {1, []string{old, next}}, {0, []string{old, next, "-"}}, {2, []string{"--csv", old, next}},
+		{0, []string{"--max-newly-refused", "35%", old, next, "-"}}, {1, []string{"--max-newly-refused", "34%", old, next, "-"}},
+		{0, []string{"--max-newly-refused", "0", next, old, "-"}}, {2, []string{"--max-newly-refused", "5", old, next, "-"}},
+	} {
+		if _, err := diffOutput(log, c.args...); exitStatus(err) != c.status {
+			t.Errorf("%v: %v, want status %d", c.args, err, c.status)
+		}
+	}
+	output, err := diffOutput(log, "--json", old, next, "-")
+	impact := reportOf(t, output, err).Impact
+	if want := (tune.Effect{Requests: 100, RefusedBefore: 5, RefusedAfter: 40, NewlyRefused: 35}); impact.Effect != want ||
+		impact.CallersNewlyHit != 2 || impact.CallersFirstHit != 1 || impact.Rows[0].Plan != "pro" || impact.Hours[14].RefusedAfter != 40 {
+		t.Error(output)
+	}
+	for flag, want := range map[string]string{
+		"--csv": "pro_…cdef,pro,50,0,20,20,2026-03-02T14:00:00Z,2026-03-02T14:00:00Z,GET /b|<img>,'=cmd", "--markdown": `GET /b\|&lt;img&gt;`,
+		"--top=1": "and 1 more", "--json": `"caller": "pro_…cdef"`,
+	} {
+		if output, _ := diffOutput(log, flag, old, next, "-"); !strings.Contains(output, want) || strings.Contains(output, "0123456789") {
+			t.Errorf("%s gives %s", flag, output)
+		}
+	}
+
+	keyless := strings.ReplaceAll(log, "http_x_api_key", "k")
+	output, err = diffOutput(keyless, "--max-newly-refused", "50%", old, next, "-")
+	if exitStatus(err) != 1 || !strings.Contains(output, "Log $http_x_api_key") {
+		t.Errorf("without keys: %v, %s", err, output)
+	}
+	output, err = diffOutput(keyless, "--json", "--field", "X-API-Key=k", old, next, "-")
+	if mapped := reportOf(t, output, err).Impact; mapped.Effect != impact.Effect {
+		t.Errorf("with the field mapped: %+v", mapped.Effect)
+	}
+}

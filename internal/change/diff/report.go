@@ -1,0 +1,63 @@
+package diff
+
+import (
+	"encoding/csv"
+	"strconv"
+	"strings"
+	"time"
+
+	"ratescope/internal/message"
+	"ratescope/internal/model/policy"
+	"ratescope/internal/model/scenario"
+	"ratescope/internal/traffic/tune"
+)
+
+// Report is a comparison and, where there are logs, what the change does to their requests.
+type Report struct {
+	Comparison
+	Impact *tune.Impact `json:"impact,omitempty"`
+}
+
+// OnlyServer is the one policy of a scenario.
+func OnlyServer(s scenario.Scenario) (scenario.Server, error) {
+	if len(s.Servers) != 1 {
+		return scenario.Server{}, message.New("diff.several_servers", "count", len(s.Servers))
+	}
+	return s.Resolved().Servers[0], nil
+}
+
+// NewReport compares two servers from OnlyServer.
+func NewReport(before, after scenario.Server) *Report {
+	return &Report{Comparison: *Compare(policy.New(&before), policy.New(&after))}
+}
+
+// Purpose is what logs must be read for, to give the impact of a change from one server to the other.
+func Purpose(before, after scenario.Server) tune.Purpose {
+	return tune.Purpose{Play: []tune.Policy{{Servers: []scenario.Server{before, after}}}}
+}
+
+// CSV lists the callers that are newly hit, so that they can be told.
+func CSV(impact *tune.Impact) string {
+	var text strings.Builder
+	writer := csv.NewWriter(&text)
+	_ = writer.Write(strings.Fields("caller plan requests refused_before refused_after newly_refused first last route agent"))
+	for _, hit := range impact.Hit {
+		_ = writer.Write([]string{
+			inert(hit.Caller), inert(hit.Plan), strconv.Itoa(hit.Requests), strconv.Itoa(hit.RefusedBefore), strconv.Itoa(hit.RefusedAfter),
+			strconv.Itoa(hit.NewlyRefused), hit.First.Format(time.RFC3339), hit.Last.Format(time.RFC3339), inert(hit.Routes[0].Route), inert(hit.Agent),
+		})
+	}
+	writer.Flush()
+	return text.String()
+}
+
+// inert puts an apostrophe before text that a spreadsheet would run as a formula, also where it splits cells at semicolons.
+func inert(cell string) string {
+	pieces := strings.Split(cell, ";")
+	for i, piece := range pieces {
+		if start := strings.TrimLeft(piece, " \t\r\n\""); start != "" && strings.ContainsAny(start[:1], "=+-@") {
+			pieces[i] = "'" + piece
+		}
+	}
+	return strings.Join(pieces, ";")
+}

@@ -1,0 +1,132 @@
+package tune
+
+import (
+	"slices"
+	"strings"
+
+	"ratescope/internal/message"
+	"ratescope/internal/model/match"
+)
+
+// Monitor is a health check or an uptime monitor. It is no customer and no abuser, so a search leaves it out.
+type Monitor struct {
+	Caller   string          `json:"caller"`
+	Requests int             `json:"requests"`
+	Why      message.Message `json:"why"`
+}
+
+// monitorAgents are parts of the user agents of probes, in lower case.
+var monitorAgents = strings.Split("kube-probe,healthcheck,health-check,health check,googlehc,envoy/hc,uptime,pingdom,statuscake,"+
+	"datadog/synthetics,datadog agent,prometheus,blackbox,site24x7,newrelicpinger,zabbix,check_http,nagios,icinga,checkly,"+
+	"edge health probe,traffic-manager,load balancer agent,freshping,updown.io,hetrixtools,gatus,monit/", ",")
+
+// healthNames are the last segments of the paths that probes ask for.
+var healthNames = strings.Fields("health healthz healthcheck health-check health_check _health healthy ready readyz readiness live livez " +
+	"liveness alive ping heartbeat metrics up status nginx_status server-status")
+
+func isHealthPath(path string) bool {
+	segments := strings.Split(strings.Trim(strings.ToLower(path), "/"), "/")
+	last := segments[len(segments)-1]
+	// "/orders/7/status" is a customer's question.
+	return slices.Contains(healthNames, last) && (len(segments) == 1 || strings.Contains(strings.Join(segments, "/"), "health") ||
+		len(segments) <= 3 && !slices.Contains([]string{"status", "metrics", "up", "live"}, last))
+}
+
+// A monitor asks at an even pace, and no faster than this. A flood that borrows its path or its agent is no monitor.
+const leastProbes, mostProbesPerSecond, mostProbeRoutes = 10, 3, 4
+
+// findMonitors gives the reason for each caller that is one.
+func (l *Log) findMonitors() map[int]message.Message {
+	if l.monitors != nil {
+		return l.monitors
+	}
+	l.monitors = map[int]message.Message{}
+	for i := 0; i < len(l.callers) && l.callers[i].sent >= leastProbes; i++ {
+		c := &l.callers[i]
+		if route, agent, span, found := l.mainHabit(c); found && isEven(c, span) {
+			name := strings.ToLower(l.agents[agent])
+			if isHealthPath(pathOf(l.routes[route])) {
+				l.monitors[i] = message.New("tune.monitor.route", "route", l.shownRoute(c, l.routes[route]))
+			} else if slices.ContainsFunc(monitorAgents, func(part string) bool { return strings.Contains(name, part) }) &&
+				int64(c.sent)*second <= span {
+				l.monitors[i] = message.New("tune.monitor.agent", "agent", shownAgent(l.agents[agent]))
+			}
+		}
+	}
+	return l.monitors
+}
+
+func isEven(c *caller, span int64) bool {
+	perSecond := float64(c.sent) / float64(span/second+1)
+	return perSecond <= mostProbesPerSecond && float64(c.burst) <= 3*perSecond*float64(burstWidth/second)+3
+}
+
+// probe is what a caller's requests have in common, for as long as it could be a monitor.
+type probe struct {
+	routes      []uint32
+	agent       uint16
+	first, last int64
+	varies      bool
+}
+
+func (p *probe) add(r *request) {
+	if p.routes == nil {
+		p.first, p.agent = r.at, r.agent
+	}
+	if p.last = r.at; !p.varies && !slices.Contains(p.routes, r.route) {
+		p.routes = append(p.routes, r.route)
+		p.varies = len(p.routes) > mostProbeRoutes
+	}
+}
+
+// mainHabit gives a caller's first agent, and a route that is no health check if it has one. found is false if it has many.
+func (l *Log) mainHabit(c *caller) (route uint32, agent uint16, span int64, found bool) {
+	var p probe
+	if l.tape != nil && l.probes != nil {
+		p = l.probes[c.index]
+	}
+	for i := 0; i < len(c.requests) && !p.varies; i++ {
+		p.add(&c.requests[i])
+	}
+	if p.varies || p.routes == nil {
+		return 0, 0, 0, false
+	}
+	other := slices.IndexFunc(p.routes, func(route uint32) bool { return !isHealthPath(pathOf(l.routes[route])) })
+	return p.routes[max(other, 0)], p.agent, p.last - p.first, true
+}
+
+func (l *Log) listMonitors(standings []standing) (monitors []Monitor) {
+	for i, standing := range standings {
+		if standing == monitor {
+			monitors = append(monitors, Monitor{l.name(&l.callers[i]), l.callers[i].sent, l.monitors[i]})
+		}
+	}
+	return monitors
+}
+
+func monitorsSentence(monitors []Monitor) message.Message {
+	const mostNamed = 5
+	var names []string
+	for _, m := range monitors[:min(len(monitors), mostNamed)] {
+		names = append(names, m.Caller+" ("+m.Why.Text+")")
+	}
+	if len(monitors) > mostNamed {
+		names = append(names, "…")
+	}
+	return message.New("tune.answer.monitors", "count", len(monitors), "callers", strings.Join(names, ", "))
+}
+
+// exemptions are the monitors that a limit would refuse, as a scenario lists them.
+func (l *Log) exemptions(s shape) (exempt []string) {
+	for _, c := range l.spared {
+		if need(c.requests, s) <= s.capacity() {
+			continue
+		}
+		if key, keyed := strings.CutPrefix(c.identity, "\x00"); keyed {
+			exempt = append(exempt, match.Hidden(key))
+		} else {
+			exempt = append(exempt, c.identity)
+		}
+	}
+	return exempt
+}

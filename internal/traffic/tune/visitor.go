@@ -1,0 +1,321 @@
+package tune
+
+import (
+	"encoding/binary"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ratescope/internal/model/match"
+	"ratescope/internal/model/policy"
+	"ratescope/internal/model/scenario"
+	"ratescope/internal/traffic/source/accesslog"
+)
+
+// visitor classifies one shard's requests. It asks the policies once about each path, and once about each caller on all
+// the paths that they treat alike.
+type visitor struct {
+	*sorter
+	shard       *Shard
+	classifiers []*policy.Classifier
+	// These three forget everything when they reach maxCached.
+	knownRoutes  map[string]routeAnswer
+	sightings    map[string]sighting
+	knownClasses map[*policy.Class]uint32
+
+	key, answers, texts []byte
+	// request is the one under way, and lacking has the parts of it that the log does not record.
+	request match.Request
+	lacking []match.Part
+	lacks   func(match.Part) bool
+}
+
+const maxCached = 1 << 17
+
+type routeAnswer struct {
+	number uint32
+	texts  string
+}
+
+// sighting is a visit as one shard knows it. plan is that of the first policy.
+type sighting struct {
+	visit, source uint32
+	keyed         bool
+	plan          string
+}
+
+func (s *sorter) newVisitor(shard *Shard) *visitor {
+	v := &visitor{
+		sorter: s, shard: shard,
+		knownRoutes: map[string]routeAnswer{}, sightings: map[string]sighting{}, knownClasses: map[*policy.Class]uint32{},
+	}
+	v.lacks = func(part match.Part) bool { return slices.Contains(v.lacking, part) }
+	for i := range s.sides {
+		v.classifiers = append(v.classifiers, s.sides[i].NewClassifier())
+	}
+	return v
+}
+
+func remember[Key comparable, Value any](cache map[Key]Value, key Key, value Value) {
+	if len(cache) >= maxCached {
+		clear(cache)
+	}
+	cache[key] = value
+}
+
+func appendField(key, value []byte, recorded bool) []byte {
+	return append(append(key, value...), byte(oneIf(recorded)))
+}
+
+func (v *visitor) sight(e *accesslog.Entry) sighting {
+	var route routeAnswer
+	if v.readsRoute {
+		route = v.routeOf(e)
+	}
+	recorded := e.Recorded()
+	key := append(binary.AppendUvarint(v.key[:0], uint64(route.number)), route.texts...)
+	key = appendField(appendField(key, e.Address, recorded.Duration), e.Key, recorded.Path)
+	if v.readsQuery {
+		key = appendField(key, e.Query(), recorded.Query)
+	}
+	for _, part := range v.parts {
+		value, has := e.Wanted(part.place)
+		key = appendField(key, value, has)
+	}
+	for _, unit := range v.units {
+		_, has := sizeOf(e, unit)
+		key = appendField(key, nil, has)
+	}
+	if v.plan >= 0 {
+		value, has := e.Wanted(v.plan)
+		key = appendField(key, value, has)
+	}
+	v.key = key
+	seen, known := v.sightings[string(key)]
+	if !known {
+		seen = v.classify(e, route.number)
+		remember(v.sightings, string(key), seen)
+	}
+	return seen
+}
+
+func sizeOf(e *accesslog.Entry, unit wanted) (int64, bool) {
+	value, _ := e.Wanted(unit.place)
+	size, err := strconv.ParseFloat(string(value), 64)
+	if err != nil || !(size >= 0 && size <= 1e15) {
+		return 0, false
+	}
+	return int64(size), true
+}
+
+func (v *visitor) appendSizes(sizes []int64, e *accesslog.Entry) []int64 {
+	for _, unit := range v.units {
+		size, _ := sizeOf(e, unit)
+		sizes = append(sizes, size)
+	}
+	return sizes
+}
+
+func (v *visitor) routeOf(e *accesslog.Entry) routeAnswer {
+	if v.host >= 0 {
+		e.Host, _ = e.Wanted(v.host)
+	}
+	v.key = appendField(appendField(append(v.key[:0], e.Method...), nil, true), e.Host, true)
+	if v.key = append(v.key, e.Path...); v.readsTarget {
+		v.key = append(append(v.key, '?'), e.Query()...)
+	}
+	route, known := v.knownRoutes[string(v.key)]
+	if !known {
+		v.startRequest(e)
+		v.answers, v.texts = v.routeAnswers(&v.request, v.answers[:0], v.texts[:0])
+		v.mutex.Lock()
+		number, numbered := v.routes.numbers[string(v.answers)]
+		if !numbered {
+			number = v.routes.add(string(v.answers))
+			v.samples = append(v.samples, string(e.Method)+" "+string(appendFolded(nil, e.Path)))
+		}
+		v.mutex.Unlock()
+		route = routeAnswer{number, string(v.texts)}
+		remember(v.knownRoutes, string(v.key), route)
+	}
+	return route
+}
+
+func (v *visitor) routeAnswers(r *match.Request, answers, texts []byte) ([]byte, []byte) {
+	for i, classifier := range v.classifiers {
+		classifier.Start(r)
+		answers, texts = v.sides[i].reads.AppendRoute(classifier.Evaluation, answers, texts)
+	}
+	return answers, texts
+}
+
+// startRequest fills in where the request goes.
+func (v *visitor) startRequest(e *accesslog.Entry) {
+	v.request = match.Request{Method: string(e.Method), Host: string(e.Host), Path: string(e.Path), Lacks: v.lacks}
+	if v.readsQuery || v.readsTarget {
+		v.request.Query = string(e.Query())
+	}
+	v.lacking = v.lacking[:0]
+	v.lackUnless(len(e.Method) > 0, match.MethodPart)
+	v.lackUnless(len(e.Host) > 0, match.HostPart)
+	v.lackUnless(len(e.Path) > 0, match.PathPart)
+}
+
+func (v *visitor) lackUnless(recorded bool, part match.Part) {
+	if !recorded {
+		v.lacking = append(v.lacking, part)
+	}
+}
+
+// finishRequest fills in who sends it, and gives the text of the part that is the callers' key.
+func (v *visitor) finishRequest(e *accesslog.Entry) (key string) {
+	v.request.Peer = normalSource(string(e.Address))
+	v.lackUnless(len(e.Address) > 0, match.PeerPart)
+	v.lackUnless(e.Recorded().Query, match.QueryPart)
+	for _, w := range v.parts {
+		part := match.Part(w.name)
+		value, recorded := e.Wanted(w.place)
+		if len(value) > 0 {
+			v.request = v.request.With(part, e.Text(value))
+		}
+		kind, _ := part.Split()
+		v.lackUnless(recorded || kind == "query" && e.Recorded().Query || kind == "cookie" && !v.lacks("header:cookie"), part)
+		if part == v.keyPart {
+			key = v.request.Part(part)
+		}
+	}
+	return key
+}
+
+func (v *visitor) classify(e *accesslog.Entry, route uint32) (seen sighting) {
+	v.startRequest(e)
+	key, address := v.finishRequest(e), v.request.Peer
+	classes, views := make([]*policy.Class, len(v.sides)), make([]view, len(v.sides))
+	for i := range v.sides {
+		var caller policy.Caller
+		classes[i], caller = v.classifyFor(i, e)
+		if views[i].address = caller.Address; caller.Key != "" {
+			views[i].key = match.Fingerprint(caller.Key)
+		}
+		if address == v.request.Peer && caller.Address != "" {
+			address = caller.Address
+		}
+		if i == v.keySide && v.keyPart == "" {
+			key = caller.Key
+		}
+	}
+	named := accesslog.Entry{Address: []byte(address), Key: e.Key}
+	if v.selection.byUnsaid {
+		named.Key = []byte(key)
+	}
+	seen = sighting{source: v.shard.source(&named), keyed: len(named.Key) > 0, plan: classes[0].Plan}
+	if v.shard.records {
+		seen.visit = v.visitNumber(visit{v.shard, seen.source, route, views}, classes)
+	}
+	return seen
+}
+
+func (v *visitor) visitNumber(made visit, classes []*policy.Class) uint32 {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	name := append(binary.AppendUvarint(v.texts[:0], uint64(made.route)), v.shard.sources.texts[made.caller]...)
+	for i, class := range classes {
+		number, known := v.knownClasses[class]
+		if !known {
+			number = v.classNumber(class)
+			remember(v.knownClasses, class, number)
+		}
+		made.views[i].class = number
+		name = append(binary.AppendVarint(binary.AppendUvarint(append(name, 0), uint64(number)), made.views[i].key), made.views[i].address...)
+	}
+	v.texts = name
+	number, known := v.visitNumbers[string(name)]
+	if !known {
+		number = uint32(len(v.visits))
+		v.visitNumbers[string(name)], v.visits = number, append(v.visits, made)
+	}
+	return number
+}
+
+// classifyFor puts the request to one policy, with whatever the log's other fields say of its key and its plan.
+func (v *visitor) classifyFor(index int, e *accesslog.Entry) (*policy.Class, policy.Caller) {
+	own, classifier, r := &v.sides[index], v.classifiers[index], v.request
+	v.giveKey(index, &r, withoutScheme(e.Text(e.Key)))
+	var strayPlan string
+	if v.plan >= 0 && len(own.Server.Plans) > 0 {
+		classifier.Start(&r)
+		logged, _ := e.Wanted(v.plan)
+		// A field named plan is believed only where the request does not tell.
+		if _, gap := classifier.Text(own.Matching.Plan); len(logged) > 0 && (gap != nil || v.selection.columns["plan"] != "") {
+			at := slices.IndexFunc(own.Server.Plans, func(plan match.Plan) bool { return strings.EqualFold(plan.Name, string(logged)) })
+			if at >= 0 {
+				r.Plan = own.Server.Plans[at].Name
+			} else if v.selection.columns["plan"] != "" {
+				strayPlan = accesslog.Shown(logged, "")
+			}
+		}
+	}
+	class, caller := classifier.Classify(&r), classifier.Caller()
+	if !own.reads.UsesKey {
+		caller.Key = ""
+	}
+	switch gap := class.Unknown; {
+	case gap != nil && len(e.Path) == 0 && e.Recorded().Path && gap.Part.IsOfRoute():
+		// A gateway turns a malformed request away before any limit sees it.
+		return &policy.Class{Cost: 1}, caller
+	case strayPlan != "":
+		return &policy.Class{Cost: 1, Unknown: &match.Gap{Part: match.Part("plan:" + strayPlan)}}, caller
+	case gap == nil:
+		if part := v.missingMeasure(own, class, e); part != "" {
+			return &policy.Class{Limits: class.Limits, Cost: class.Cost, Plan: class.Plan, Unknown: &match.Gap{Part: part}}, caller
+		}
+	}
+	return class, caller
+}
+
+// giveKey makes up for a key that the log lacks: by the field that names callers or, if any key will do, by the address.
+func (v *visitor) giveKey(index int, r *match.Request, field string) {
+	own, part := &v.sides[index], v.keyPart
+	lacksKey := index == v.keySide && part != "" && v.lacks(part)
+	if own.reads.UsesKey {
+		v.classifiers[index].Start(r)
+		_, gap := v.classifiers[index].Text(own.Matching.Key)
+		if lacksKey = gap != nil && gap.Part != ""; lacksKey {
+			part = gap.Part
+		}
+	}
+	hasField, anyKey := v.selection.field() != "", own.anyKey && own.reads.UsesKey
+	switch {
+	case anyKey && (lacksKey || !v.selection.byUnsaid):
+		if *r = r.With(authorization, "").With(apiKey, ""); v.selection.By == "network" {
+			field = match.Network(r.Peer, 24, 48)
+		}
+		r.Key, part = field, authorization
+	case lacksKey && hasField:
+		if *r = r.With(part, field); own.reads.UsesKey {
+			r.Key = field
+		}
+	default:
+		return
+	}
+	r.Lacks = func(other match.Part) bool { return other != part && v.lacks(other) }
+	v.mutex.Lock()
+	own.stoodIn, own.tookField = own.stoodIn || !hasField && v.selection.byUnsaid, own.tookField || hasField && !anyKey
+	v.mutex.Unlock()
+}
+
+// missingMeasure names a size or a duration that a request's limits need, and that the log does not give.
+func (v *visitor) missingMeasure(own *side, class *policy.Class, e *accesslog.Entry) match.Part {
+	for _, met := range class.Limits {
+		rule := &own.Rules[met.Rule]
+		if rule.Facts.Leases && !e.Recorded().Duration && own.Server.Latency == 0 && !rule.DryRun {
+			return "duration"
+		}
+		for _, unit := range v.units {
+			if _, has := sizeOf(e, unit); !has && slices.ContainsFunc(rule.Units(), func(u string) bool { return scenario.SameUnit(u, unit.name) }) {
+				return match.Part("unit:" + unit.name)
+			}
+		}
+	}
+	return ""
+}
