@@ -72,7 +72,7 @@ export type DiffInput = {
 };
 
 export type DiffOutput = {
-  report: diff.Report | null;
+  report: diff.Report;
   markdown: string;
   /** `csv` has every caller that is newly hit. */
   csv?: string;
