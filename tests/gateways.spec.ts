@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -38,11 +39,15 @@ func main() {
 const starters = {
   nginx: startNginx,
   haproxy: startHAProxy,
-  async express(code: string) {
+  async express(code: string, trust: unknown = false) {
     const file = join(mkdtempSync(join(scratch, 'express-')), 'limits.mjs');
     writeFileSync(file, code);
     const { limits } = await import(pathToFileURL(file).href);
-    return startApp(express().use(limits, (_, response) => response.end('ok')));
+    return startApp(
+      express()
+        .set('trust proxy', trust)
+        .use(limits, (_, response) => response.end('ok')),
+    );
   },
   go(code: string) {
     const cwd = mkdtempSync(join(scratch, 'go-'));
@@ -62,7 +67,7 @@ const scenarioOf = (limits: object[], server = {}) => ({
 });
 
 const exportOf = (target: string, scenario: object) =>
-  JSON.parse(ratescope(['export', '--json', '--to', target, '-'], JSON.stringify(scenario)));
+  JSON.parse(ratescope(['export', '--json', '--allow-loss', '--to', target, '-'], JSON.stringify(scenario)));
 
 /** A client for each request, so that attempts can be matched to them. */
 function withRequests(scenario: object, requests) {
@@ -128,7 +133,8 @@ for (const [target, start] of Object.entries(starters)) {
     ];
     const requests = everyRequest(callers, routes, 3);
     const scenario = withRequests(scenarioOf(limits), requests);
-    const { text, difference } = exportOf(target, scenario);
+    const { text, difference, differences } = exportOf(target, scenario);
+    expect(differences).toEqual([]);
     const server = await start(text);
     const responses = await sendInTurn(server.url, requests).finally(server.stop);
 
@@ -154,6 +160,100 @@ for (const [target, start] of Object.entries(starters)) {
     }
   });
 }
+
+/** The status of a request that is sent byte for byte. */
+async function sendRaw(url: string, from: string, line: string, ...headers: string[]) {
+  const socket = connect({ host: '127.0.0.1', port: Number(new URL(url).port), localAddress: from });
+  socket.write(
+    [`${line} HTTP/1.1`, 'Host: api.example.com', ...headers, 'Content-Length: 0', 'Connection: close', '', ''].join(
+      '\r\n',
+    ),
+  );
+  return Number((await socket.toArray()).join('').split(' ')[1]);
+}
+
+/** A load balancer that connects from 127.9.0.1, and leaves paths as they are. */
+const balancerFor = (url: string) => `defaults
+  mode http
+  timeout connect 30s
+  timeout client 30s
+  timeout server 30s
+listen balancer
+  bind :8080
+  option forwardfor
+  server api ${new URL(url).host} source 127.9.0.1
+`;
+
+for (const [target, start] of Object.entries(starters)) {
+  test(`${target} tells callers apart behind a proxy, and no spelling escapes a limit`, async () => {
+    const allow = atOnce[target];
+    const limits = [
+      { ...allow(2), scope: 'ip', routes: ['POST /login'] },
+      { ...allow(2), plans: ['free'], routes: ['/v1'] },
+      { ...allow(3), plans: ['pro'], routes: ['/v1'], refusal: { status: 503 } },
+    ].map((limit) => (target === 'nginx' ? { ...limit, refusal: undefined } : limit));
+    const plans = [{ name: 'pro', when: { key: { prefix: ['pro_'] } } }, { name: 'free' }];
+    const { text, differences } = exportOf(
+      target,
+      scenarioOf(limits, { plans, caller: { proxies: ['127.9.0.0/16'] } }),
+    );
+    expect(differences).toEqual([]);
+    const server = await start(text);
+    const balancer = await startHAProxy(balancerFor(server.url));
+    const statuses = async (url: string, requests: string[][]) => {
+      const all = [];
+      for (const [from, line, ...headers] of requests) all.push(await sendRaw(url, from, line, ...headers));
+      return all;
+    };
+    const behind = (...requests: string[][]) => statuses(balancer.url, requests);
+    const [one, two] = ['127.0.0.2', '127.0.0.3'];
+    try {
+      const login = [one, 'POST /login'];
+      expect(await behind(login, login, login, [one, 'GET /login'], [two, 'POST /login'])).toEqual([
+        200, 200, 429, 200, 200,
+      ]);
+      const spellings = [
+        '/Login',
+        '//login',
+        '/%6cogin',
+        '/./login',
+        '/a/b/../../login',
+        '/%2Flogin',
+        '/login/',
+        '/login?a',
+      ];
+      expect(await behind(...spellings.map((path) => [one, `POST ${path}`]))).toEqual(spellings.map(() => 429));
+      const forged = [...login, 'X-Forwarded-For: 203.0.113.1'];
+      expect([...(await behind(forged)), ...(await statuses(server.url, [forged]))]).toEqual([429, 429]);
+
+      const forwarded = ['2001:db8::1', '2001:db8:0:0:1:2:3:4', '2001:db8::5:0:0:1', '2001:db8:0:1::1'];
+      const fromIPv6 = forwarded.map((address) => ['127.9.0.2', 'POST /login', `X-Forwarded-For: ${address}`]);
+      expect(await statuses(server.url, fromIPv6)).toEqual([200, 200, 429, 200]);
+
+      const withKeys = (...keys: string[]) => [one, 'GET /v1/a', ...keys.map((key) => `Authorization: ${key}`)];
+      const keys = ['Bearer a', 'Bearer a', 'bearer  a', 'Bearer b'];
+      expect(await behind(...keys.map((key) => withKeys(key)))).toEqual([200, 200, 429, 200]);
+      // nginx refuses a second Authorization header by itself.
+      expect(await behind(withKeys('Bearer a', 'Bearer c'))).toEqual([target === 'nginx' ? 400 : 429]);
+      const pro = withKeys('BEARER pro_a');
+      expect(await behind(pro, pro, pro, pro)).toEqual([200, 200, 200, target === 'nginx' ? 429 : 503]);
+    } finally {
+      await balancer.stop();
+      await server.stop();
+    }
+  });
+}
+
+test('Express does not let a caller name its own address, though the app trusts every proxy', async () => {
+  const server = await starters.express(
+    exportOf('express', scenarioOf([{ ...atOnce.express(1), scope: 'ip' }])).text,
+    true,
+  );
+  const send = (address: string) => sendRaw(server.url, '127.0.0.2', 'GET /', `X-Forwarded-For: ${address}`);
+  const statuses = [await send('203.0.113.1'), await send('203.0.113.2')];
+  await server.stop();
+  expect(statuses).toEqual([200, 429]);
+});
 
 for (const target of ['nginx', 'go']) {
   const queueOf = (limit: object) =>

@@ -137,8 +137,8 @@ test('it imports and exports configurations as the command does', async () => {
     JSON.parse(ratescope(['import', path])),
     commandJson(['import', path]),
     commandJson(['simulate', path]),
-    ratescope(['export', '--to', 'haproxy', path]),
-    commandJson(['export', '--to', 'go', '--key-header', 'X-Key', 'bucket-api']),
+    ratescope(['export', '--allow-loss', '--to', 'haproxy', path]),
+    commandJson(['export', '--allow-loss', '--to', 'go', '--key-header', 'X-Key', 'bucket-api']),
     7,
     expect.stringContaining('Line 1: The zone “a” is not defined'),
   ]);
@@ -214,7 +214,7 @@ test('a git URL builds on install, and runs every function', async () => {
     commandJson(['simulate', 'bucket-vs-window']),
     commandJson(['explain', '-'], 'HTTP/1.1 429\nretry-after: 12').cause,
     commandJson(['inspect', '-'], har),
-    JSON.parse(ratescope(['import', '-'], ratescope(['export', '--to', 'nginx', 'bucket-api']))),
+    JSON.parse(ratescope(['import', '-'], ratescope(['export', '--allow-loss', '--to', 'nginx', 'bucket-api']))),
     commandJson(['tune', '-'], log).candidates,
     commandJson(['plan', '--jobs', '100', '--limit', '10/s']),
   ]);

@@ -19,7 +19,7 @@ func init() { commands = append(commands, newExport) }
 func newExport() *cobra.Command {
 	var target string
 	var options export.Options
-	var asJSON bool
+	var asJSON, allowLoss bool
 	cmd := &cobra.Command{
 		Use:   "export --to TARGET FILE|PRESET",
 		Short: "Write a scenario's limits as a gateway's configuration, as code or as a page of documentation",
@@ -50,21 +50,23 @@ func newExport() *cobra.Command {
 				}
 			}
 			if asJSON {
-				return printJSON(cmd, exported)
+				err = printJSON(cmd, exported)
+			} else if err = printText(cmd, exported.Text); err == nil {
+				_, err = fmt.Fprint(cmd.ErrOrStderr(), printable(describeExport(exported, options)))
 			}
-			if err := printText(cmd, exported.Text); err != nil {
-				return err
+			if err == nil && len(exported.Differences) > 0 && !allowLoss {
+				return findingError{errors.New("the file differs from the policy; --allow-loss accepts that")}
 			}
-			_, err = fmt.Fprint(cmd.ErrOrStderr(), printable(describeExport(exported, options)))
 			return err
 		},
 	}
 	addPolicyFlags(cmd)
 	cmd.Flags().StringVar(&target, "to", "", "one of "+strings.Join(export.TargetNames(), ", "))
 	cmd.Flags().StringVar(&options.Server, "server", "", "the scenario's server to write, by name or number (default the first)")
-	cmd.Flags().StringVar(&options.KeyHeader, "key-header", "", "the header that carries a caller's key (default Authorization)")
+	cmd.Flags().StringVar(&options.KeyHeader, "key-header", "", "the header that carries a caller's key (default: where the policy says)")
 	cmd.Flags().StringVar(&options.Lang, "lang", "", "the language of documentation: "+strings.Join(locale.Tags(), ", ")+" (default en)")
 	cmd.Flags().StringVar(&options.Image, "image", "", "write a page's image to this SVG file, instead of holding it in the page")
+	cmd.Flags().BoolVar(&allowLoss, "allow-loss", false, "exit with status 0 even if the file does not limit the same requests as the policy")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the file and how it differs as one JSON object")
 	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions(export.TargetNames(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
@@ -84,6 +86,12 @@ func checkPageOptions(target export.Target, options export.Options) error {
 
 func describeExport(exported *export.Exported, options export.Options) string {
 	var text strings.Builder
+	if count := len(exported.Differences); count > 0 {
+		fmt.Fprintf(&text, "\n%s\n", message.New("export.lossy", "count", count).Text)
+	}
+	for _, difference := range exported.Differences {
+		fmt.Fprintf(&text, "  %s\n    For example: %s\n", difference.Says.Text, difference.Example)
+	}
 	if exported.Difference != nil {
 		fmt.Fprintf(&text, "\n%s\n", exported.Difference.Says.Text)
 	}

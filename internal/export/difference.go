@@ -41,18 +41,13 @@ func asDrawn(written scenario.Scenario) scenario.Scenario {
 }
 
 // compare runs the chosen server beside the limits that an exported file enforces.
-func compare(from source, enforced scenario.Server, can *config.Abilities) (*Difference, error) {
+func compare(from source, enforced *scenario.Server, target string, isLossy bool) (*Difference, error) {
 	traffic := message.New("export.own_traffic")
 	if len(from.written.Clients) == 0 {
 		traffic = message.New("export.made_traffic")
 	}
 	s := asDrawn(from.written)
-	deployed := s.Servers[from.server]
-	deployed.Dialect, deployed.Custom, deployed.Limits = enforced.Dialect, enforced.Custom, enforced.Limits
-	for i := range deployed.Limits {
-		deployed.Limits[i].Unweighted = deployed.Limits[i].Unweighted || !can.Costs
-	}
-	s.Servers = []scenario.Server{s.Servers[from.server], deployed}
+	s.Servers = []scenario.Server{s.Servers[from.server], *enforced}
 	s = s.Resolved()
 	var d Difference
 	for server, outcomes := range []*Outcomes{&d.Scenario, &d.Exported} {
@@ -61,7 +56,7 @@ func compare(from source, enforced scenario.Server, can *config.Abilities) (*Dif
 		}
 	}
 	d.Same = d.Scenario.digest == d.Exported.digest
-	d.Says = d.sentence(traffic, can.Title)
+	d.Says = d.sentence(traffic, target, isLossy)
 	return &d, nil
 }
 
@@ -88,13 +83,15 @@ func (o *Outcomes) simulate(s *scenario.Scenario, server int) error {
 	return nil
 }
 
-func (d *Difference) sentence(traffic message.Message, target string) message.Message {
+func (d *Difference) sentence(traffic message.Message, target string, isLossy bool) message.Message {
 	own, got := d.Scenario, d.Exported
 	say := func(code string, pairs ...any) message.Message {
 		return message.New(code, append(pairs, "traffic", traffic, "target", target, "admitted", got.Admitted, "refused", got.Refused)...)
 	}
 	var says message.Message
 	switch {
+	case d.Same && isLossy:
+		says = say("export.same_elsewhere")
 	case d.Same && got.Refused == 0:
 		says = say("export.same_untested")
 	case d.Same:

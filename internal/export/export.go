@@ -2,13 +2,13 @@
 package export
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"ratescope/internal/export/docspage"
+	"ratescope/internal/export/gateways"
 	"ratescope/internal/export/library"
-	"ratescope/internal/gateway"
+	"ratescope/internal/export/plain"
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/gateway/haproxy"
 	"ratescope/internal/gateway/nginx"
@@ -47,11 +47,11 @@ func (from source) alone() *scenario.Scenario {
 }
 
 var targets = []Target{
-	enforcing("nginx", "nginx.conf", enforcer{&nginx.Abilities, nginx.Write, readBack}),
-	enforcing("haproxy", "haproxy.cfg", enforcer{&haproxy.Abilities, haproxy.Write, readBack}),
-	enforcing("traefik", "traefik-dynamic.yml", enforcer{&traefik.Abilities, traefik.Write, readBack}),
-	enforcing("express", "limits.mjs", enforcer{&library.ExpressAbilities, library.WriteExpress, planned(library.ExpressServer)}),
-	enforcing("go", "ratelimit.go", enforcer{&library.GoAbilities, library.WriteGo, planned(library.GoServer)}),
+	enforcing("nginx", "nginx.conf", enforcer{&gateways.Nginx, gateways.WriteNginx, nginx.Deploy}),
+	enforcing("haproxy", "haproxy.cfg", enforcer{&gateways.HAProxy, gateways.WriteHAProxy, haproxy.Deploy}),
+	enforcing("traefik", "traefik-dynamic.yml", enforcer{&gateways.Traefik, gateways.WriteTraefik, traefik.Deploy}),
+	enforcing("express", "limits.mjs", enforcer{&library.Express, library.WriteExpress, nil}),
+	enforcing("go", "ratelimit.go", enforcer{&library.Go, library.WriteGo, nil}),
 	documenting("markdown", "A docs page (Markdown)", "rate-limits.md", (*docspage.Page).Markdown),
 	documenting("openapi", "OpenAPI components", "rate-limits.openapi.yaml", (*docspage.Page).OpenAPI),
 }
@@ -71,7 +71,7 @@ func TargetNames() (names []string) {
 type Options struct {
 	// Server picks one of the scenario's servers, by its name or its number from 1, instead of the first.
 	Server string `json:"server,omitempty"`
-	// KeyHeader is where requests carry their key: Authorization, unless given.
+	// KeyHeader is where requests carry their key, in place of where the scenario says.
 	KeyHeader string `json:"key_header,omitempty"`
 	// Lang is the language of a page for people.
 	Lang string `json:"lang,omitempty"`
@@ -86,13 +86,15 @@ type Exported struct {
 	Servers []string `json:"servers"`
 	Server  string   `json:"server"`
 	Text    string   `json:"text"`
-	// Notes say what the target cannot express, and what the file assumes.
+	// Differences are what the file loses or changes about who is limited. A front end asks before it hands such a file over.
+	Differences []plain.Difference `json:"differences"`
+	// Notes say where the target counts in another way, and what the file assumes.
 	Notes []message.Message `json:"notes"`
 	// ReadsKey is set where the file looks for a key in Options.KeyHeader.
 	ReadsKey bool `json:"reads_key,omitempty"`
 	// Image is the SVG file that a page expects at Options.Image.
 	Image string `json:"image,omitempty"`
-	// Difference is there for the targets that enforce limits.
+	// Difference compares the two by simulation, for the targets that enforce limits.
 	Difference *Difference `json:"difference,omitempty"`
 }
 
@@ -102,7 +104,7 @@ func Export(target string, written scenario.Scenario, options Options) (*Exporte
 	if index < 0 {
 		return nil, message.New("export.unknown_target", "target", target, "targets", strings.Join(TargetNames(), ", "))
 	}
-	out := &Exported{Target: targets[index], Notes: []message.Message{}}
+	out := &Exported{Target: targets[index], Differences: []plain.Difference{}, Notes: []message.Message{}}
 	for _, server := range written.Resolved().Servers {
 		out.Servers = append(out.Servers, server.Name)
 	}
@@ -115,61 +117,4 @@ func Export(target string, written scenario.Scenario, options Options) (*Exporte
 		return nil, err
 	}
 	return out, nil
-}
-
-// enforcer is a target that runs limits.
-type enforcer struct {
-	can   *config.Abilities
-	write func(*config.Plan) (string, error)
-	// model gives the limits and the answers of what was written.
-	model func(plan *config.Plan, text string) (scenario.Server, error)
-}
-
-func enforcing(name, file string, e enforcer) Target {
-	return Target{Name: name, Title: e.can.Title, File: file, Enforces: true, write: e.export}
-}
-
-// readBack takes a gateway's file as any other, so the comparison is with what the file says, not with what was meant.
-func readBack(_ *config.Plan, text string) (scenario.Server, error) {
-	imported, err := gateway.Import(text, gateway.ImportOptions{})
-	if err != nil {
-		return scenario.Server{}, err
-	}
-	return imported.Scenario.Servers[0], nil
-}
-
-func planned(model func(*config.Plan) scenario.Server) func(*config.Plan, string) (scenario.Server, error) {
-	return func(plan *config.Plan, _ string) (scenario.Server, error) { return model(plan), nil }
-}
-
-func (e enforcer) export(from source, options Options, out *Exported) (err error) {
-	keyHeader := cmp.Or(strings.TrimSpace(options.KeyHeader), "Authorization")
-	if strings.Trim(strings.ToLower(keyHeader), "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
-		return message.New("export.bad_header")
-	}
-	plan := config.NewPlan(&from.alone().Servers[0], e.can, keyHeader)
-	if plan.Limits == nil {
-		return nothingToWrite(plan)
-	}
-	if out.Text, err = e.write(plan); err != nil {
-		return err
-	}
-	enforced, err := e.model(plan, out.Text)
-	if err != nil {
-		return err
-	}
-	out.Notes = append(out.Notes, plan.Notes()...)
-	out.ReadsKey = plan.HasScope("key") || plan.HasScope("account")
-	if out.Difference, err = compare(from, enforced, e.can); err != nil {
-		out.Notes = append(out.Notes, message.New("export.not_compared", "detail", err.Error()))
-	}
-	return nil
-}
-
-func nothingToWrite(plan *config.Plan) error {
-	fault := message.New("export.nothing", "server", plan.Server.Name)
-	for _, reason := range plan.Notes() {
-		fault = message.New("gateway.fault_and_reason", "fault", fault, "reason", reason)
-	}
-	return fault
 }

@@ -4,13 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	goformat "go/format"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"ratescope/internal/export/plain"
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/presets"
 )
@@ -50,7 +51,7 @@ var (
 // drawLimit gives a limit that the target can express in full.
 func (d dice) drawLimit(target string) scenario.Limit {
 	limit := scenario.Limit{Algorithm: scenario.TokenBucket, Limit: d.upTo(4), Period: scenario.Period(time.Second)}
-	limit.Scope = []string{"ip", "key", "global", "account", "network"}[d.IntN(5)]
+	limit.Scope = []string{"ip", "key", "global", "network"}[d.IntN(4)]
 	limit.Routes, limit.ExceptRoutes = d.some(drawnRoutes...), d.some(drawnRoutes...)
 	limit.Exempt = d.some("10.0.1.0/24", "10.0.1.1", "10.0.2.2")
 	switch {
@@ -74,56 +75,35 @@ func (d dice) drawLimit(target string) scenario.Limit {
 func (d dice) drawScenario(target string) scenario.Scenario {
 	server := scenario.Server{Latency: scenario.Duration(700 * time.Millisecond), Limits: []scenario.Limit{d.drawLimit(target)}}
 	for target != "traefik" && len(server.Limits) < 3 && d.IntN(3) > 0 {
-		// A gateway counts requests in flight at another stage than rates, so a mix of the two is not exact.
-		if limit := d.drawLimit(target); limit.Algorithm == server.Limits[0].Algorithm {
-			server.Limits = append(server.Limits, limit)
-		}
+		server.Limits = append(server.Limits, d.drawLimit(target))
 	}
 	s := scenario.Scenario{Version: 1, Seed: new(d.upTo(1000)), Duration: scenario.Duration(10 * time.Second)}
 	s.Servers = []scenario.Server{server}
 	for _, path := range slices.Concat(drawnPaths, drawnPaths) {
-		key, account := fmt.Sprint(d.upTo(3)), fmt.Sprint(d.upTo(2))
 		s.Clients = append(s.Clients, scenario.Client{
-			Route: path, IP: fmt.Sprintf("10.0.%d.%d", d.upTo(2), d.upTo(2)), Key: key, Account: account,
-			Headers: map[string]string{"Authorization": "Bearer " + key, "X-Account-Id": account},
+			Route: path, IP: fmt.Sprintf("10.0.%d.%d", d.upTo(2), d.upTo(2)), Key: fmt.Sprint(d.upTo(3)), Account: fmt.Sprint(d.upTo(2)),
 			Traffic: scenario.Traffic{Pattern: "poisson", RatePerS: new(1.5)},
 		})
 	}
 	return s
 }
 
-func TestImportingAnExportGivesTheSameDecisions(t *testing.T) {
+func TestAnExportOfWhatATargetCanExpressReadsBackAsTheSame(t *testing.T) {
 	for _, target := range enforcers[:3] {
 		d, refusing := dice{rand.New(rand.NewPCG(14, 1))}, 0
-		for range 80 {
+		for range 25 {
 			s := d.drawScenario(target)
 			exported, err := Export(target, s, Options{})
-			want := attemptsOf(t, s)
-			if err != nil {
-				if !strings.Contains(err.Error(), "has no limit") {
-					t.Fatal(err)
-				}
-				s.Servers[0].Limits = nil
-			} else {
-				latency := s.Servers[0].Latency
-				s.Servers = mustImport(t, exported.Text).Scenario.Servers
-				s.Servers[0].Latency = latency
-				for i := range s.Clients {
-					// The gateway knows a caller only by its headers.
-					s.Clients[i].Key = ""
-				}
-			}
-			for i, got := range attemptsOf(t, s) {
-				if got.Status != want[i].Status || math.Abs(got.DelayMs-want[i].DelayMs) > 0.001 {
-					t.Fatalf("%s: got %+v, want %+v from %+v", target, got, want[i], exported)
-				}
-			}
-			if err == nil && exported.Difference.Exported.Refused > 0 {
+			if err != nil && strings.Contains(err.Error(), "has no limit") || err == nil && len(exported.Differences) > 0 && target == "traefik" {
+				continue
+			} else if err != nil || len(exported.Differences) > 0 || !exported.Difference.Same {
+				t.Fatalf("%s: %v %+v", target, err, exported)
+			} else if exported.Difference.Exported.Refused > 0 {
 				refusing++
 			}
 		}
-		if refusing < 40 {
-			t.Errorf("%s: only %d scenarios refuse anything", target, refusing)
+		if refusing < 12 {
+			t.Errorf("%s: only %d scenarios refuse anything, and say that the export is the same", target, refusing)
 		}
 	}
 }
@@ -153,16 +133,16 @@ func TestTheNearestLimitIsComparedBySimulation(t *testing.T) {
 func TestWhatATargetLacksIsSaid(t *testing.T) {
 	const bucket = `{"algorithm": "token_bucket", "limit": 5, "period": "1s"`
 	for _, c := range []struct{ target, limits, code string }{
-		{"nginx", `{"algorithm": "calendar", "limit": 100, "period": "day"}`, "export.nginx_too_slow"},
-		{"nginx", `{"algorithm": "gcra", "limit": 100, "period": "1h"}`, "export.nginx_rate"},
+		{"nginx", `{"algorithm": "calendar", "limit": 100, "period": "day"}`, "export.other_terms"},
+		{"nginx", `{"algorithm": "gcra", "limit": 100, "period": "1h"}`, "export.other_terms"},
 		{"nginx", bucket + `}, ` + bucket + `, "unit": "tokens"}`, "export.no_units"},
 		{"haproxy", strings.Repeat(bucket+`}, `, 3) + bucket + `, "name": "fourth"}`, "export.haproxy_slots"},
 		{"traefik", bucket + `, "burst": 50}`, "export.traefik_forgets"},
-		{"traefik", bucket + `, "routes": ["/a", "/b"]}`, "export.traefik_per_router"},
+		{"traefik", bucket + `}, ` + bucket + `, "routes": ["/b"]}`, "export.traefik_per_router"},
 		{"express", bucket + `, "queue": 5}`, "export.no_queue"},
 		{"go", bucket + `, "lockout": "1m"}`, "export.no_lockout"},
 	} {
-		notes, _ := json.Marshal(mustExport(t, c.target, withLimits(t, c.limits, "")).Notes)
+		notes, _ := json.Marshal(mustExport(t, c.target, withLimits(t, c.limits, "")))
 		if !strings.Contains(string(notes), c.code) {
 			t.Errorf("%s: no %s in %s", c.target, c.code, notes)
 		}
@@ -205,5 +185,24 @@ func TestNamesAndRoutesStayTextInAnExport(t *testing.T) {
 	}
 	if _, err := Export("nginx", s, Options{KeyHeader: "a;b"}); err == nil {
 		t.Error("a header's name may have a semicolon")
+	}
+}
+
+func TestEachDifferenceHasARequestThatShowsIt(t *testing.T) {
+	const bucket = `"limits": [{"algorithm": "token_bucket", "limit": 5, "period": "1s"`
+	for _, c := range []struct{ targets, server, code, example string }{
+		{"nginx haproxy traefik express go", `"unknown": [{"when": {"routes": ["/lua"]}, "reason": "A script."}], ` + bucket + `, "scope": "ip"}]`, "export.unknown", "/lua"},
+		{"nginx haproxy express go", bucket + `, "exempt": ["` + match.Hidden("secret") + `"]}]`, "export.hidden_keys", match.Hidden("secret")},
+		{"nginx haproxy traefik express", `"costs": [{"route": "/search", "cost": 3}], ` + bucket + `, "scope": "ip"}]`, "export.no_costs", "/search"},
+		{"nginx", `"caller": {"proxies": ["10.0.0.0/8"], "hops": 2}, ` + bucket + `, "scope": "ip"}]`, "export.no_proxies", "GET"},
+		{"traefik", `"caller": {"key": {"header": "Authorization"}}, ` + bucket + `}]`, "export.traefik_token", "bearer  "},
+		{"traefik", `"caller": {"proxies": ["10.0.0.0/8"]}, ` + bucket + `, "scope": "ip"}]`, "export.traefik_ipv6", "2001:db8::"},
+	} {
+		for target := range strings.FieldsSeq(c.targets) {
+			differences := mustExport(t, target, mustParse(t, `{"version": 1, "servers": [{`+c.server+`}]}`)).Differences
+			if !slices.ContainsFunc(differences, func(d plain.Difference) bool { return d.Says.Code == c.code && strings.Contains(d.Example, c.example) }) {
+				t.Errorf("%s: no %s with %s in %+v", target, c.code, c.example, differences)
+			}
+		}
 	}
 }

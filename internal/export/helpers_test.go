@@ -4,8 +4,11 @@ import (
 	"testing"
 
 	"ratescope/internal/gateway"
+	"ratescope/internal/gateway/config"
+	"ratescope/internal/gateway/haproxy"
+	"ratescope/internal/gateway/nginx"
+	"ratescope/internal/gateway/traefik"
 	"ratescope/internal/model/scenario"
-	"ratescope/internal/sim"
 )
 
 func mustImport(t testing.TB, text string) *gateway.Imported {
@@ -26,11 +29,4 @@ func mustParse(t testing.TB, text string) scenario.Scenario {
 	return s
 }
 
-func attemptsOf(t testing.TB, s scenario.Scenario) []sim.Record {
-	t.Helper()
-	report, err := sim.Simulate(s, true)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return report.Runs[0].Attempts
-}
+var readers = map[string]func(config.Input) (*config.Deployment, error){"nginx": nginx.Deploy, "haproxy": haproxy.Deploy, "traefik": traefik.Deploy}

@@ -6,6 +6,8 @@ import type { Exported, Options as ExportOptions, Target } from '../core/generat
 import { download } from '../download.ts';
 import type { Scenario } from '../scenario.ts';
 import { controlStyles } from '../styles.ts';
+import { differenceList } from './differences.ts';
+import exportCss from './export.css';
 import gatewayCss from './gateway.css';
 
 const imageFile = 'rate-limits.svg';
@@ -24,11 +26,13 @@ export class ExportDialog extends LitElement {
   @state() private error?: string;
   @state() private busy = false;
   @state() private status = '';
+  /** What the user asked to do with a file that differs from the policy, until they confirm it. */
+  @state() private waiting?: { verb: string; action: () => unknown };
   @query('dialog') private dialog!: HTMLDialogElement;
   @query('textarea') private box!: HTMLTextAreaElement;
   #requests = 0;
 
-  static override styles = [controlStyles, unsafeCSS(gatewayCss)];
+  static override styles = [controlStyles, unsafeCSS(gatewayCss), unsafeCSS(exportCss)];
 
   async open(target: string = this.target): Promise<void> {
     [this.target, this.exported] = [target, undefined];
@@ -59,7 +63,7 @@ export class ExportDialog extends LitElement {
     const servers = html`<label>Server <select @change=${(event: Event) => this.#export({ server: chosen(event) })}>
       ${scenario.servers.map((_, i) => html`<option value=${i + 1} .selected=${i + 1 === Number(options.server ?? 1)}>${serverName(i)}</option>`)}
     </select></label>`;
-    const header = html`<label>Keys are in the header <input size="14" placeholder="Authorization" spellcheck="false"
+    const header = html`<label>Keys are in the header <input size="14" placeholder="As in the policy" spellcheck="false"
       .value=${options.key_header ?? ''} @change=${(event: Event) => this.#export({ key_header: chosen(event) })} /></label>`;
     const target = this.targets.find(({ name }) => name === this.target);
     return html`<div class="row choices">
@@ -87,22 +91,48 @@ export class ExportDialog extends LitElement {
       @change=${() => this.#export({ image: apart ? undefined : imageFile })} /> Image as its own file</label>`;
   }
 
-  #result({ text, image, notes, difference, target }: Exported): TemplateResult {
-    return html`${difference ? html`<p class="answer" role="status">${difference.says.message}</p>` : nothing}
+  #result({ text, image, notes, difference, differences, target }: Exported): TemplateResult {
+    const save = (): void => download(target.file, 'application/octet-stream', text);
+    return html`${differenceList(differences)}
+      ${difference ? html`<p class=${differences.length ? '' : 'answer'} role="status">${difference.says.message}</p>` : nothing}
       <textarea readonly rows="16" class=${target.languages ? 'prose' : ''} spellcheck="false" aria-label=${target.file} .value=${text}></textarea>
       <div class="row">
-        <button class="primary" @click=${this.#copy}>Copy</button>
-        <button @click=${() => download(target.file, 'application/octet-stream', text)}>Download ${target.file}</button>
+        <button class="primary" @click=${() => this.#ask('Copy', () => this.#copy())}>Copy</button>
+        <button @click=${() => this.#ask('Download', save)}>Download ${target.file}</button>
         ${image ? html`<button @click=${() => download(imageFile, 'image/svg+xml', image)}>Download ${imageFile}</button>` : nothing}
         <span role="status">${this.status}</span>
       </div>
+      ${this.#question()}
       ${notes.length ? html`<ul>${notes.map(({ message }) => html`<li>${message}</li>`)}</ul>` : nothing}`;
+  }
+
+  /** Does it at once, unless the file differs from the policy. */
+  async #ask(verb: string, action: () => unknown): Promise<void> {
+    if (!this.exported?.differences.length) return void action();
+    this.waiting = { verb, action };
+    await this.updateComplete;
+    this.renderRoot.querySelector<HTMLElement>('.question button')?.focus();
+  }
+
+  #question(): TemplateResult | typeof nothing {
+    const { waiting } = this;
+    if (!waiting) return nothing;
+    const answer = (yes: boolean): void => {
+      this.waiting = undefined;
+      this.renderRoot.querySelector<HTMLElement>('.primary')?.focus();
+      if (yes) waiting.action();
+    };
+    return html`<div class="row question" role="group" aria-labelledby="question">
+      <span id="question">This file differs from the policy, as listed above. ${waiting.verb} it anyway?</span>
+      <button @click=${() => answer(false)}>Cancel</button>
+      <button @click=${() => answer(true)}>${waiting.verb} anyway</button>
+    </div>`;
   }
 
   async #export(changes: ExportOptions): Promise<void> {
     const request = ++this.#requests;
     this.options = { ...this.options, ...changes };
-    [this.busy, this.error, this.status] = [true, undefined, ''];
+    [this.busy, this.error, this.status, this.waiting] = [true, undefined, '', undefined];
     const { scenario, target, options } = this;
     try {
       if (!this.targets.length) this.targets = await core.call('gateway.targets', {});

@@ -109,10 +109,14 @@ func (p *passage) evaluate(expression string, within *logic.Cond) sample {
 
 func (p *passage) evaluateCalls(calls []call, within *logic.Cond) sample {
 	s := p.fetch(calls[0], within)
-	for _, converter := range calls[1:] {
+	for i := 1; i < len(calls); i++ {
+		if step, length := idiom(calls[i:]); length > 0 {
+			s, i = p.afterIdiom(s, step), i+length-1
+			continue
+		}
 		var next sample
 		for _, v := range s.possible() {
-			next = append(next, p.convert(v, converter, within)...)
+			next = append(next, p.convert(v, calls[i], within)...)
 		}
 		if s = next; !p.affords(len(s), p.at) {
 			return nil

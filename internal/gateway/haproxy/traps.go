@@ -74,7 +74,7 @@ func (r *reader) statusTrap(rule *rule) {
 func (r *reader) counterTraps(c *counter) {
 	t, period := c.table, c.table.periods[c.stored]
 	if t.expire > 0 && t.expire < period {
-		edits := draft.Replace(t.Place, "expire "+t.after("expire"), "expire "+timeText(min(2*period, maxPeriod)))
+		edits := draft.Replace(t.Place, "expire "+t.after("expire"), "expire "+TimeText(min(2*period, maxPeriod)))
 		r.Trap(config.Warning, t.Place, "haproxy.expires_early", edits, "expire", t.expire, "period", period)
 	}
 	checked := map[*draft.Feed][]*logic.Cond{}

@@ -121,6 +121,10 @@ func (s *state) builtIn(name string, place config.Place) *value {
 		return s.expand(strings.ReplaceAll(s.site.primaryName(), "$", ""), place)
 	case "scheme", "https", "server_port":
 		return literal(s.listening(name))
+	case "limit_req_status", "limit_conn_status":
+		if s.answering {
+			return literal("REJECTED")
+		}
 	case "request_filename":
 		return join(unknown(), s.uri)
 	case "remote_user":
