@@ -3,9 +3,11 @@ package gateways
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"ratescope/internal/export/plain"
+	"ratescope/internal/gateway/traefik"
 	"ratescope/internal/model/match"
 )
 
@@ -17,7 +19,7 @@ func (w *traefikWriter) nearestTest(limit *plain.Limit, c *plain.Cond) *plain.Co
 	case of.Is("peer") && t.Range != nil, of.Is("method") && onlyTexts && plain.IsToken(strings.Join(t.Is, "")):
 		return c
 	case t.Range != nil:
-	case of.Is("host", "path", "routing_path"):
+	case of.Is("host", "path", "routing_path"), of.Is("raw_host") && slices.Equal(t.Pattern, []string{traefik.FinalDot}):
 		return c
 	case of.Is("raw_path"):
 		w.LoseOn(w.ExampleOf(limit).With(match.PathPart, "/"+w.ExampleOf(limit).Path), limit, "export.traefik_path")
@@ -63,8 +65,8 @@ func traefikRule(c *plain.Cond) string {
 	return strings.Join(parts, " || ")
 }
 
-// innerSlash is one between two segments of a pattern.
-var innerSlash = regexp.MustCompile(`([\w+*)])/([\w\[])`)
+// slashes finds each slash of a pattern, with what is around one that starts the path, ends a route or is in a class.
+var slashes = regexp.MustCompile(`\\.|\[(?:\\.|[^]])*\]|\^/|/\|\$|/`)
 
 // matchers hold where a test does, if any of them holds.
 func matchers(c *plain.Cond) (all []string) {
@@ -92,14 +94,22 @@ func matchers(c *plain.Cond) (all []string) {
 	for _, pattern := range patterns {
 		switch c.Of.Word {
 		case "host":
+			// Unlike Host, this sees a final dot.
+			if source, isWhole := strings.CutSuffix(pattern.Source, "$"); isWhole {
+				pattern.Source = source + `\.?$`
+			}
 			add("HostRegexp", pattern.Flagged())
+		case "raw_host":
+			add("HostRegexp", `\.$`)
 		case "header":
 			add("HeaderRegexp", c.Of.Text, pattern.Flagged())
 		case "query":
 			add("QueryRegexp", c.Of.Text, pattern.Flagged())
 		case "path":
 			// Traefik decodes all of a path but its slashes.
-			add("PathRegexp", innerSlash.ReplaceAllString(pattern.Flagged(), "$1(?:/|%2[Ff])$2"))
+			add("PathRegexp", slashes.ReplaceAllStringFunc(pattern.Flagged(), func(found string) string {
+				return cmp.Or(map[string]string{"/": "(?:/|%2[Ff])", `\/`: "(?:/|%2[Ff])"}[found], found)
+			}))
 		default:
 			add("PathRegexp", pattern.Flagged())
 		}

@@ -179,12 +179,19 @@ func fromVariables(written, usual string) string {
 	return pattern
 }
 
+// FinalDot matches a Host header whose name ends with a dot.
+const FinalDot = `\.(:\d*)?$`
+
 // hostPattern allows for the final dot of a host, which Host ignores and HostRegexp does not.
 func (p *ruleParser) hostPattern(pattern string) *logic.Cond {
+	hasDot := logic.Test("raw_host", match.Test{Pattern: []string{FinalDot}})
+	if pattern == `\.$` {
+		return hasDot
+	}
 	if !fixedEnd.MatchString(pattern) || strings.Contains(pattern, ".+)$") || strings.Contains(pattern, ".*)$") {
 		return p.pattern("host", pattern)
 	}
-	return logic.Without(p.pattern("host", pattern), logic.Test("raw_host", match.Test{Pattern: []string{`\.(:\d*)?$`}}))
+	return logic.Without(p.pattern("host", pattern), hasDot)
 }
 
 func (p *ruleParser) pattern(ref, pattern string) *logic.Cond {
