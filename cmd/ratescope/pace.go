@@ -110,7 +110,7 @@ func (o *paceOptions) run(cmd *cobra.Command, command []string) error {
 	banner := fmt.Sprintf("Pacer:    %s\nUpstream: %s\n", o.tokens.shownURL(listener), &target)
 	if len(command) > 0 {
 		variables := paceEnvironment(target, o.tokens.baseURL(listener), os.Getenv)
-		return o.runCommand(cmd, pace, listener, command, banner, variables)
+		return o.runCommand(cmd, pace, listener, banner, command, variables)
 	}
 	serving, stop := signal.NotifyContext(cmd.Context(), endingSignals()...)
 	defer stop()
@@ -155,7 +155,7 @@ func reportLanes(ctx context.Context, out io.Writer, pace *serve.Pace) {
 	}
 }
 
-func (o *paceOptions) runCommand(cmd *cobra.Command, pace *serve.Pace, listener net.Listener, command []string, banner string, set []string) error {
+func (o *paceOptions) runCommand(cmd *cobra.Command, pace *serve.Pace, listener net.Listener, banner string, command, set []string) error {
 	if _, err := exec.LookPath(command[0]); err != nil {
 		return fmt.Errorf("cannot run %s: %w", command[0], errors.Unwrap(err))
 	}

@@ -18,7 +18,8 @@ import (
 const (
 	// MaxBody is how much of a body Answer reads.
 	MaxBody = reader.MaxBody
-	// A request may be refused maxTries times with no budget to explain it. After firstTries it goes to the back, in case it is the only one that fails.
+	// A request may be refused maxTries times with no budget to explain it. After firstTries
+	// it goes to the back, in case it is the only one that fails.
 	maxTries, firstTries = 20, 4
 	longestPause         = 30.0
 )
@@ -46,7 +47,7 @@ func (p *Pacer) Answer(now int64, t *Ticket, r *response.Response, hasBody bool)
 		return Verdict{NeedsBody: true}
 	}
 	l, at := t.lane, p.seconds(now)
-	r.Received, r.URL = time.Unix(0, now), l.origin+t.route
+	r.Received, r.URL = time.Unix(0, now), l.origin+t.path
 	facts := diagnosis.Assess(*r)
 	if !hasBody && mayHideRefusal(r, &facts) {
 		return Verdict{NeedsBody: true}

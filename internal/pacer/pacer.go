@@ -83,7 +83,7 @@ type Ticket struct {
 
 	lane        *lane
 	section     *section
-	route       string
+	path, route string
 	size        prompt.Size
 	number      int64
 	tries       int
@@ -113,7 +113,7 @@ func (p *Pacer) seconds(now int64) float64 { return float64(now-p.start) / 1e9 }
 // Add puts a request in its queue. Due gives the ticket back when its time has come.
 func (p *Pacer) Add(r Request, owner any) *Ticket {
 	p.numbers++
-	t := &Ticket{Owner: owner, size: r.Size, once: r.Once, number: p.numbers}
+	t := &Ticket{Owner: owner, path: r.Path, size: r.Size, once: r.Once, number: p.numbers}
 	if p.waiting >= p.settings.MaxQueue {
 		p.turnAway(t, Refusal(message.New("pace.queue_full", "most", p.settings.MaxQueue), 0))
 		return t

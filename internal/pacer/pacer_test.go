@@ -249,3 +249,12 @@ func TestNoHeadersCanStallIt(t *testing.T) {
 		}
 	})
 }
+
+func TestAProvidersRulesAreReadByTheRequestsOwnAddress(t *testing.T) {
+	d := newDesk(pacer.Settings{})
+	// Discord's waits are milliseconds only in its older versions.
+	d.exchange(pacer.Request{Origin: "https://discord.com", Path: "/api/v10/users/1"}, 429, "", "Retry-After: 20")
+	if d.due(); d.wakeAt < d.now+20*second {
+		t.Errorf("it waits %v", time.Duration(d.wakeAt-d.now))
+	}
+}

@@ -65,7 +65,8 @@ func (p *Pacer) Status(now int64) []Lane {
 			status.Budgets = append(status.Budgets, Budget{b.title(), b.limit, left(b.limit, b.belief())})
 		}
 		for _, s := range l.stated {
-			status.Budgets = append(status.Budgets, Budget{message.New("pace.stated", "limit", s.title()).Text, float64(s.Count), left(float64(s.Count), s.spent)})
+			name := message.New("pace.stated", "limit", s.title()).Text
+			status.Budgets = append(status.Budgets, Budget{name, float64(s.Count), left(float64(s.Count), s.spent)})
 		}
 		if l.waiting > 0 && l.held.until > at && !math.IsInf(l.held.until, 1) {
 			status.WaitS, status.Reason = math.Ceil((l.held.until-at)*10)/10, new(l.held.reason(l))

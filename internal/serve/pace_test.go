@@ -83,7 +83,7 @@ func TestPaceGivesASpentDayBackAndShowsNoKey(t *testing.T) {
 	_, address := paceBefore(t, func(w http.ResponseWriter, _ *http.Request) {
 		requests.Add(1)
 		w.Header().Set("Retry-After", "50000")
-		http.Error(w, "Daily limit reached", 429)
+		http.Error(w, "Daily limit reached", http.StatusTooManyRequests)
 	})
 	for _, want := range []string{"Daily limit reached", "The pacer did not send"} {
 		answer, body := postThrough(t, address, "Authorization", "Bearer hunter2")

@@ -3,6 +3,7 @@
 package prompt
 
 import (
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -33,10 +34,20 @@ func SizeOf(body map[string]any) (size Size) {
 	size.Input = int64(characters+CharactersPerToken-1) / CharactersPerToken
 	settings, _ := body["generationConfig"].(map[string]any)
 	for _, given := range [...]any{body["max_tokens"], body["max_completion_tokens"], body["max_output_tokens"], settings["maxOutputTokens"]} {
-		most, _ := given.(float64)
+		most, _ := Number(given)
 		size.MaxOutput = max(size.MaxOutput, int64(max(0, min(most, maxTokens))))
 	}
 	return size
+}
+
+// Number reads a JSON number, or a whole one that was written as text.
+func Number(value any) (n float64, isNumber bool) {
+	if text, isText := value.(string); isText {
+		whole, err := strconv.ParseInt(text, 10, 64)
+		return float64(whole), err == nil
+	}
+	n, isNumber = value.(float64)
+	return n, isNumber
 }
 
 // weigh gives a JSON value's length in characters of text. A number stands for a token.

@@ -19,9 +19,32 @@ type object = map[string]any
 // estimated are the columns that a request's body gives. A job's own number of the same name takes the place of one.
 var estimated = []string{tokensUnit, inputUnit, outputUnit}
 
+// isRemark is true of a comment and of a Markdown fence. No line of JSON can start like one.
+func isRemark(line string) bool {
+	line = strings.TrimLeft(line, "\ufeff \t")
+	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```")
+}
+
 // isJSON is true of JSONL, and of a JSON list of objects.
 func isJSON(text string) bool {
-	return strings.HasPrefix(strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(text, "\ufeff \t\r\n"), "["), " \t\r\n"), "{")
+	for line := range strings.Lines(text) {
+		if start := strings.Trim(line, "\ufeff[ \t\r\n"); start != "" && !isRemark(line) {
+			return start[0] == '{'
+		}
+	}
+	return false
+}
+
+// withoutRemarks keeps the numbers of the lines.
+func withoutRemarks(text string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+		if isRemark(line) {
+			line = "\n"
+		}
+		kept.WriteString(line)
+	}
+	return kept.String()
 }
 
 // jsonReader makes a table of jobs that are JSON objects: bare requests, or those of OpenAI's and Anthropic's batch files.
@@ -34,7 +57,7 @@ type jsonReader struct {
 }
 
 func readJSON(text string, wanted []string) (table, error) {
-	text = strings.TrimPrefix(text, "\ufeff")
+	text = withoutRemarks(text)
 	r := jsonReader{table: table{columns: map[string][]float64{}}, wanted: wanted, models: map[string]bool{}}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	for {
@@ -118,7 +141,7 @@ func (r *jsonReader) numbersOf(fields object) map[string]float64 {
 	usage, _ := fields["usage"].(object)
 	for _, source := range [...]object{usage, fields} {
 		for name, value := range source {
-			if number, isNumber := value.(float64); isNumber {
+			if number, isNumber := prompt.Number(value); isNumber {
 				numbers[name] = number
 			}
 		}
@@ -143,7 +166,7 @@ func (r *jsonReader) bodyOf(fields object) object {
 
 func textsOf(body object) (texts []any) {
 	for name, value := range body {
-		if _, isNumber := value.(float64); !isNumber && !hasWord(name, "id", "model") {
+		if _, isNumber := prompt.Number(value); !isNumber && !hasWord(name, "id", "model") {
 			texts = append(texts, value)
 		}
 	}
@@ -167,7 +190,8 @@ func (r *jsonReader) estimate(sizes map[string]float64, size prompt.Size, isUnsh
 func (r *jsonReader) describe() {
 	r.header = r.numeric
 	if r.hasPrompts {
-		r.header = append(slices.Clone(estimated), slices.DeleteFunc(r.numeric, func(name string) bool { return slices.Contains(estimated, name) })...)
+		own := slices.DeleteFunc(r.numeric, func(name string) bool { return slices.Contains(estimated, name) })
+		r.header = slices.Concat(estimated, own)
 		r.numeric = r.header
 	}
 	asksFor := func(names ...string) bool {

@@ -18,12 +18,13 @@ func TestEveryFormOfABatchFileGivesTheSameSizes(t *testing.T) {
 		return fmt.Sprintf(format, body(399)) + between + fmt.Sprintf(format, body(49))
 	}
 	for text, upstream := range map[string]string{
-		each(`{"custom_id":"a","method":"POST","url":"/v1/chat/completions","body":%s}`, "\n"): "https://api.openai.com",
-		each(`{"custom_id":"a","params":%s}`, "\n"):                                            "https://api.anthropic.com",
-		`{"requests": [` + each(`{"custom_id":"a","params":%s}`, ",\n") + "]}":                 "https://api.anthropic.com",
-		"\ufeff" + each("%s", "\r\n\r\n") + "\r\n":                                             "API_URL",
-		"[\n" + each("  %s", ",\n") + "\n]":                                                    "API_URL",
-		`{"id":7,"tokens":500}` + "\n" + `{"id":8,"tokens":150}`:                               "API_URL",
+		each(`{"custom_id":"a","method":"POST","url":"/v1/chat/completions","body":%s}`, "\n"):     "https://api.openai.com",
+		each(`{"custom_id":"a","params":%s}`, "\n"):                                                "https://api.anthropic.com",
+		`{"requests": [` + each(`{"custom_id":"a","params":%s}`, ",\n") + "]}":                     "https://api.anthropic.com",
+		"\ufeff" + each("%s", "\r\n\r\n") + "\r\n":                                                 "API_URL",
+		"```jsonl\n# March\n" + strings.ReplaceAll(each("%s", "\n"), ":100,", `:"100",`) + "\n```": "API_URL",
+		"[\n" + each("  %s", ",\n") + "\n]":                                                        "API_URL",
+		`{"id":7,"tokens":500}` + "\n" + `{"id":8,"tokens":150}`:                                   "API_URL",
 	} {
 		made := planFor(t, plan.Request{CSV: text, Limits: []string{"9000 tokens a minute"}})
 		if got := fmt.Sprint(made.Scenario.Clients[0].Costs[0].Amounts); got != "[500 150]" {

@@ -74,7 +74,8 @@ func (b *batch) thin() []scenario.Cost {
 }
 
 func (p *Planner) scenarioFor(jobs int64, strategy scenario.Strategy, algorithms ...scenario.Algorithm) scenario.Scenario {
-	s := scenario.Scenario{Version: scenario.Version, Start: p.batch.startTime(), Duration: scenario.Duration(longest), Clients: p.workersFor(jobs, strategy)}
+	s := scenario.Scenario{Version: scenario.Version, Start: p.batch.startTime(), Duration: scenario.Duration(longest)}
+	s.Clients = p.workersFor(jobs, strategy)
 	for _, algorithm := range algorithms {
 		s.Servers = append(s.Servers, p.serverWith(algorithm))
 	}

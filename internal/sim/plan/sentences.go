@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -79,7 +80,7 @@ func (p *Planner) steps(plan *Plan) (steps []message.Message) {
 		} else if budget.PerS == 0 {
 			steps = append(steps, message.New("plan.budget_quota", "amount", amount, "window", window))
 		} else if varies {
-			pace := amountOf(budget.limit, max(int64(budget.PerS*budget.limit.Period.Length().Seconds()+1e-3), 1))
+			pace := amountOf(budget.limit, max(int64(math.Round(budget.PerS*budget.limit.Period.Length().Seconds())), 1))
 			steps = append(steps, message.New("plan.budget", "pace", per(pace, budget.limit), "amount", amount, "window", window))
 		}
 	}
