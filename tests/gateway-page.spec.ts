@@ -35,7 +35,7 @@ test('a pasted configuration is drawn and explained, and its password reaches no
   await paste(page, shop);
   await expect(server(page, 'nginx')).toContainText(/\d+ jobs/);
   await expect(notes(page)).toContainText('each address may send 21 requests at once');
-  await expect(notes(page).locator('.traps')).toContainText("Line 35 A block's own limit_req replaces");
+  await expect(notes(page).locator('.traps')).toContainText("Lines 35, 44 A block's own limit_req replaces");
   await expect(notes(page).locator('.traps')).toContainText('Fix: Repeat the outer line');
   await expect(page).toHaveURL(/#./);
   const linked = JSON.parse(await decodeShare(new URL(page.url()).hash));
@@ -58,12 +58,13 @@ test('dropped files are one server, and one of its sites can be shown alone', as
 });
 
 test('a first paste shows progress, and a template asks for the values that change a limit', async ({ page }) => {
-  const download = Promise.withResolvers<void>();
-  await page.context().route(/full.*\.wasm/, (route) => download.promise.then(() => route.continue()));
+  let letThrough = () => {};
+  const download = new Promise<void>((resolve) => (letThrough = resolve));
+  await page.context().route(/full.*\.wasm/, (route) => download.then(() => route.continue()));
   await page.reload();
   await paste(page, readFileSync('internal/gateway/testdata/templates/variable-rate/site.conf.template', 'utf8'));
   await expect(page.getByRole('progressbar', { name: 'Reading' }).first()).toBeVisible();
-  download.resolve();
+  letThrough();
   await expect(page.getByRole('alert')).toContainText('Line 6: BURST needs a value.');
   await expect(page.getByLabel('PER_MINUTE')).toBeFocused();
   await expectAccessible(page);

@@ -50,12 +50,16 @@ func Recognise(text []byte) string {
 	return ""
 }
 
+var placeholderMarks = strings.NewReplacer("${", "$", "{{", "", "{%", "", "%{", "%")
+
 func formatOf(text string) *format {
 	// A scenario's notes may quote a configuration.
 	isJSON := strings.HasPrefix(strings.TrimSpace(text), "{")
 	if isJSON && strings.Contains(text, `"limits"`) && strings.Contains(text, `"version"`) || scenario.IsYAML([]byte(text)) && strings.Contains(text, "limits") {
 		return nil
 	}
+	// A placeholder's braces are not a block's.
+	text = placeholderMarks.Replace(text)
 	for i := range formats {
 		if formats[i].recognise(text) {
 			return &formats[i]

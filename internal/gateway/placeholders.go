@@ -128,7 +128,11 @@ func (r *reading) listPlaceholders(g guesses, base attempt) {
 		}
 	}
 	for _, note := range base.Unknown.List {
-		for _, use := range base.unsetAt(note.Place) {
+		here := base.unsetAt(note.Place)
+		if at := slices.IndexFunc(here, func(use template.Use) bool { return note.Says.Params["name"] == template.Word(use.Name) }); at >= 0 {
+			here = here[at : at+1]
+		}
+		for _, use := range here {
 			if !slices.ContainsFunc(r.placeholders, func(other Placeholder) bool { return other.Name == use.Name }) {
 				list(use)
 			}

@@ -125,3 +125,13 @@ func TestAGatewaysOwnVariablesAreNoPlaceholders(t *testing.T) {
 		t.Errorf("%v\n%s", imported.Unknown, imported.Table.Text(100))
 	}
 }
+
+func TestPlaceholdersDoNotHideWhatAFileIs(t *testing.T) {
+	if got := Recognise([]byte(stickTable + track + deny + `server one "${HOST}:80"`)); got != "haproxy" {
+		t.Errorf("recognised as %s", got)
+	}
+	chart := "kind: ConfigMap\ndata:\n  a.conf: |\n    http {\n{{- if .Values.limited }}\n    " + zone + "    " + useZone + "{{- end }}\n    }\n"
+	if got := needed(t, chart, nil); got != "Values.limited" {
+		t.Errorf("a chart needs %q", got)
+	}
+}

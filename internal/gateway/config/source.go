@@ -68,8 +68,9 @@ func Tidy(text string) string {
 }
 
 var (
-	configMap = regexp.MustCompile(`(?m)^kind:\s*ConfigMap\b`)
-	blockKey  = regexp.MustCompile(`^ +[\w.-]+: *\|[-+]?\s*$`)
+	configMap     = regexp.MustCompile(`(?m)^kind:\s*ConfigMap\b`)
+	startsWithTag = regexp.MustCompile(`^ *(\{\{|\{%|<%)`)
+	blockKey      = regexp.MustCompile(`^ +[\w.-]+: *\|[-+]?\s*$`)
 )
 
 // InConfigMap gives the files that a Kubernetes ConfigMap holds, on their own lines, or "" for any other text.
@@ -81,7 +82,8 @@ func InConfigMap(text string) string {
 	keyIndent := math.MaxInt
 	for line := range strings.Lines(text) {
 		indent := len(line) - len(strings.TrimLeft(line, " "))
-		if indent > keyIndent || strings.TrimSpace(line) == "" {
+		// A template's tags often stand at the margin.
+		if indent > keyIndent || strings.TrimSpace(line) == "" || keyIndent < math.MaxInt && startsWithTag.MatchString(line) {
 			files.WriteString(line)
 			continue
 		}

@@ -19,12 +19,17 @@ type comparison struct {
 	routes    []Route
 	wildcards []string
 	hasHidden bool
+	// isSingle is set where it only compares with one plain text, as each of a gateway's many sites does with its name.
+	isSingle bool
 }
 
 // Passes compiles a test, for trying it on texts that are already known. A pattern or range that is not valid passes nothing.
 func (t Test) Passes() func(text string) bool { return new(Program).test(nil, t, "").compare.passes }
 
 func (c *comparison) passes(text string) bool {
+	if c.isSingle && c.wildcards == nil {
+		return len(text) == len(c.Is[0]) && (text == c.Is[0] || c.IgnoreCase && strings.EqualFold(text, c.Is[0]))
+	}
 	if !c.Repeated {
 		return c.passesOne(text)
 	}

@@ -136,6 +136,8 @@ func (p *Program) test(value *Expression, t Test, field string) *Check {
 	if len(t.Is)+len(t.Prefix)+len(t.Suffix)+len(t.Range) > 1 {
 		p.Listed += len(t.Is) + len(t.Prefix) + len(t.Suffix) + len(t.Range)
 	}
+	isPlain := t.Present == nil && !t.AnyItem && !t.Repeated && !c.hasHidden
+	c.isSingle = isPlain && len(t.Is) == 1 && len(t.Prefix)+len(t.Suffix)+len(t.Contains)+len(t.Pattern)+len(t.Range) == 0
 	return &Check{kind: testing, value: value, compare: c}
 }
 
