@@ -42,7 +42,7 @@ func (p *probe) gap(now float64) float64 {
 	if p.rate == 0 || p.refusals > 0 {
 		return 0
 	}
-	progress := p.passed / max(p.stretch, 45)
+	progress := p.passed / max(p.stretch, 65)
 	rise := 0.93 + times(progress*progress, progress)
 	if p.searching {
 		rise = 0.8 + times(p.passed, p.passed)/12

@@ -14,7 +14,7 @@ const ask = (size) => ({ model: 'm', max_tokens: 100, messages: [{ role: 'user',
 let send = {
   openai: (size) => openai.chat.completions.create(ask(size)),
   issues: (size) => octokit.request('GET /repos/acme/app/issues', { page: size }),
-  search: (size) => octokit.request('GET /search/issues', { q: size }),
+  search: (size) => octokit.request('GET /search/issues', { q: `${size}` }),
 }[api];
 
 if (client === 'Bottleneck') {
