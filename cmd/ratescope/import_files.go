@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -35,7 +36,7 @@ func readFolder(cmd *cobra.Command, folder string) (files []config.File, err err
 		case name != "." && gateway.IsClutter(name) && entry.IsDir():
 			return fs.SkipDir
 		case err != nil:
-			return err
+			return passOverForbidden(cmd, name, err)
 		case seen > maxFolderFiles || size > maxFolderBytes:
 			return fmt.Errorf("%s has over %d files or %d MB of text; name a smaller folder", folder, maxFolderFiles, maxFolderBytes/1_000_000)
 		case gateway.IsClutter(name) || !isRegular(filepath.Join(folder, name)):
@@ -45,9 +46,18 @@ func readFolder(cmd *cobra.Command, folder string) (files []config.File, err err
 		if err == nil && !strings.Contains(string(text), "\x00") {
 			files, size = append(files, config.File{Name: name, Text: string(text)}), size+len(text)
 		}
-		return err
+		return passOverForbidden(cmd, name, err)
 	})
 	return files, err
+}
+
+// passOverForbidden is for the keys and passwords in a server's folder, which only root may read.
+func passOverForbidden(cmd *cobra.Command, name string, err error) error {
+	if name == "." || !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), "warning:", printable(name), "is left out, since you may not read it.")
+	return nil
 }
 
 // isRegular follows links. Reading a device or a pipe could take for ever.

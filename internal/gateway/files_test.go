@@ -120,3 +120,13 @@ func TestFaultyFilesOfPublicProjectsAreNamed(t *testing.T) {
 		t.Error(table)
 	}
 }
+
+func TestASiteAloneHasOnlyItsOwnUnknowns(t *testing.T) {
+	site := func(name string) string {
+		return "server { server_name " + name + "; " + useZone + "include " + name + "-limits.conf; }\n"
+	}
+	imported, err := Import(zone+site("a.test")+site("b.test"), ImportOptions{Site: "b.test"})
+	if err != nil || len(imported.Unknown) != 1 || !strings.Contains(imported.Unknown[0].Says.Text, "b.test") {
+		t.Errorf("%v: %+v", err, imported)
+	}
+}

@@ -1,7 +1,9 @@
 package gateway
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -71,9 +73,20 @@ func keepOnly(d *config.Deployment, hosts []string) {
 	d.Places = places
 	d.Traps = slices.DeleteFunc(d.Traps, func(trap config.Trap) bool { return isGone[trap.Place] })
 	d.Explanation.List = slices.DeleteFunc(d.Explanation.List, func(note config.Note) bool { return isGone[note.Place] })
-	if !mayBeUnknown(&d.Server) {
-		d.Unknown.List = nil
+	d.Unknown.List = stillUnknown(d)
+}
+
+// stillUnknown keeps the notes that the server gives as reasons. If it words its reasons otherwise, they all stay.
+func stillUnknown(d *config.Deployment) []config.Note {
+	written, _ := json.Marshal(d.Server)
+	kept := slices.DeleteFunc(slices.Clone(d.Unknown.List), func(note config.Note) bool {
+		reason, _ := json.Marshal(note.Sentence().Text)
+		return !bytes.Contains(written, reason)
+	})
+	if len(kept) == 0 && mayBeUnknown(&d.Server) {
+		return d.Unknown.List
 	}
+	return kept
 }
 
 func mayBeUnknown(server *scenario.Server) bool {
