@@ -48,7 +48,7 @@ func TestImportFindsIncludesInACopyOfTheServersFolder(t *testing.T) {
 
 func TestCommandsThatTakeAScenarioTakeAGatewaysFileAndWarnOfWhatItLacks(t *testing.T) {
 	const config = "limit_req_zone $jwt zone=\x1b[31m:1m rate=3r/s;\nlimit_req zone=\x1b[31m burst=2;"
-	for _, args := range [][]string{{"simulate", "-"}, {"export", "--to", "haproxy", "-"}, {"import", "-"}} {
+	for _, args := range [][]string{{"simulate", "-"}, {"export", "--allow-loss", "--to", "haproxy", "-"}, {"import", "-"}} {
 		stdout, stderr, err := runApart(config, args...)
 		if err != nil || stdout == "" || !strings.Contains(stderr, "Line 1: What $jwt holds") || strings.Contains(stdout+stderr, "\x1b") {
 			t.Errorf("%v: %v, %q, %q", args, err, stdout, stderr)
