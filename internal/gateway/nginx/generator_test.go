@@ -49,7 +49,7 @@ func (g *generator) perhapsIncluded(lines string) string {
 }
 
 func generate(seed uint64) gatewaytest.Case {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), files: map[string]string{"none/index.php": "", "none/index.html": "", "none/api/error.html": ""}}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), files: map[string]string{"none/index.php": "", "none/index.html": "", "none/api-error.html": ""}}
 	text := "events {}\nhttp {\nupstream app { server 127.0.0.1:3000; }\nroot none;\nuninitialized_variable_warn off;\n"
 	for range g.IntN(5) {
 		text += g.table()
@@ -146,7 +146,7 @@ func (g *generator) settings(limited int) (text string) {
 	text += g.sometimes(20, "limit_req_status "+g.pick("429", "403", "503")+";\n")
 	text += g.sometimes(6, "limit_req_dry_run "+g.pick("on", "off")+";\n") + g.sometimes(5, "limit_conn open 1;\n")
 	text += g.sometimes(12, "error_page "+g.pick("429 503", "403 404", "404", "418 401", "503")+g.pick("", " =", " =429", " =200")+" "+
-		g.pick("@app", "@busy", "/login", "/api/error.html", "https://a.test/")+";\n")
+		g.pick("@app", "@busy", "/login", "/api-error.html", "https://a.test/")+";\n")
 	if g.chance(10) {
 		text += "set_real_ip_from 127.9.0.0/16;\n" + g.sometimes(50, "set_real_ip_from 10.0.0.2;\n") +
 			g.sometimes(70, "real_ip_header "+g.pick("X-Forwarded-For", "CF-Connecting-IP")+";\n") + g.sometimes(40, "real_ip_recursive on;\n")

@@ -131,7 +131,9 @@ func (s *state) consult(m *table) *value {
 	if m.from != "" {
 		from = s.expand(m.from, m.Place)
 	} else if m.proxies != nil {
-		from = m.proxies
+		// geo starts from the address that the real-IP module has found.
+		unknown := unknownAddress(s.doubt(m.Place, "nginx.variable_unknown", "variable", "$"+m.variable))
+		from = casesOf("geo_address").on(s.forwarded, unknown).otherwise(m.proxies)
 	}
 	// The results' own variables are read only for some requests, so they are not kept.
 	inner, id := *s, from.id
