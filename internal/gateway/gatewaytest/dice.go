@@ -73,15 +73,15 @@ func (d Dice) request() Request {
 	return r
 }
 
-// Agreement runs a generated case for each seed on a real gateway, and fails where its import decides a request otherwise.
+// Agreement runs a generated case for each of some seeds on a real gateway, and fails where its import decides a request otherwise.
 // options gives a case's further arguments for the gateway.
-func Agreement(t *testing.T, seeds int, generate func(Dice) (c Case, options []string), deploy func(config.Input) (*config.Deployment, error)) {
+func Agreement(t *testing.T, start, seeds int, generate func(Dice) (c Case, options []string), deploy func(config.Input) (*config.Deployment, error)) {
 	var requests, refused, unknown, exact int
 	var counting sync.Mutex
 	var running sync.WaitGroup
 	for first := range atOnce {
 		running.Go(func() {
-			for seed := first; seed < seeds; seed += atOnce {
+			for seed := start + first; seed < start+seeds; seed += atOnce {
 				c, options := generate(NewDice(seed))
 				answered, untold, err := agree(c, options, deploy)
 				if err != nil {

@@ -151,8 +151,9 @@ func (p *passage) test(l line, within *logic.Cond) *logic.Cond {
 	for _, v := range s {
 		passes := logic.And(v.holds(), p.compare(v, c))
 		if v.several != nil && v.each == "" && v.kind != tally {
-			// HAProxy converts each occurrence and tries them all, and only one of them has been followed.
-			passes = logic.Or(passes, logic.And(v.several, logic.Unknown(draft.Say(p.at, "haproxy.several"), fmt.Sprint(l.words))))
+			// HAProxy converts and tries each occurrence, and only the last has been followed.
+			doubt := logic.Unknown(draft.Say(p.at, "haproxy.several"), fmt.Sprint(p.Next()))
+			passes = logic.Or(logic.Without(passes, v.several), logic.And(v.several, doubt))
 		}
 		ways = append(ways, passes)
 	}

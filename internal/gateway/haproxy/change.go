@@ -89,8 +89,6 @@ func (p *passage) setSource(r *rule, when, within *logic.Cond) {
 	s := p.evaluate(r.word(1), within)
 	for i := range s {
 		if v := &s[i]; v.kind == text && !v.isAddress {
-			// Unlike hdr_ip, this takes no port after the address.
-			v.when = logic.Without(v.when, logic.Test(v.text, match.Test{Pattern: []string{`^[^:]*:[^:]*$|^\[`}}))
 			v.text += "|ip"
 			v.isAddress, v.found = true, logic.Present(v.text)
 		}

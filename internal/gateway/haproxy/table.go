@@ -152,7 +152,7 @@ func (p *passage) fitsAddressTable(v term, t *table) *logic.Cond {
 	address, _, _ := strings.Cut(v.text, "|network")
 	switch {
 	case !v.isAddress && t.keyType == "ip":
-		return logic.Test(v.text, match.Test{Pattern: []string{`^\d+\.\d+\.\d+\.\d+$`}})
+		return logic.Test(v.text, match.Test{Pattern: []string{`^\d+\.\d+\.\d+\.\d+(:\d+)?$`}})
 	case !v.isAddress:
 		return logic.And(logic.Present(v.text+"|ip"), logic.Test(v.text, match.Test{Pattern: []string{`^[^[]*:.*:`}}))
 	case t.keyType == "ip" && p.mayBeIPv6(v):

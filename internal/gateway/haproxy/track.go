@@ -195,7 +195,11 @@ func (p *passage) fetchCounter(c call, start, counter string, within *logic.Cond
 // lookUp reads the entry whose key is a term.
 func (p *passage) lookUp(v term, t *table, counter string) sample {
 	k := p.keyOf(v, t)
-	return sample{p.counterTerm(&reading{table: t, counter: counter, key: k}).only(k.when)}
+	found := p.counterTerm(&reading{table: t, counter: counter, key: k}).only(k.when)
+	if found.kind == count {
+		found.several = v.several
+	}
+	return sample{found}
 }
 
 func (p *passage) counterTerm(read *reading) term {

@@ -10,6 +10,8 @@ import (
 	"ratescope/internal/gateway/gatewaytest"
 )
 
+var firstSeed = flag.Int("seed", 0, "the seed of the first random configuration")
+
 var configurations = flag.Int("configurations", 0, "how many random configurations to run on Traefik, which must be on the PATH")
 
 // Without the flag there is no Traefik to compare with, so this only holds that each import is a policy that opens and decides.
@@ -19,7 +21,7 @@ func TestRandomConfigurationsAreDecidedAsTraefikDoes(t *testing.T) {
 		return Deploy(input)
 	}
 	if *configurations > 0 {
-		gatewaytest.Agreement(t, *configurations, randomCase, deploy)
+		gatewaytest.Agreement(t, *firstSeed, *configurations, randomCase, deploy)
 		return
 	}
 	for seed := range 40 {
