@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
-	"ratescope/internal/gateway/config"
 )
 
 // Dice makes the random choices of a generated case.
@@ -75,7 +75,7 @@ func (d Dice) request() Request {
 
 // Agreement runs a generated case for each of some seeds on a real gateway, and fails where its import decides a request otherwise.
 // options gives a case's further arguments for the gateway.
-func Agreement(t *testing.T, start, seeds int, generate func(Dice) (c Case, options []string), deploy func(config.Input) (*config.Deployment, error)) {
+func Agreement(t *testing.T, start, seeds int, generate func(Dice) (c Case, options []string), deploy Reader) {
 	var requests, refused, unknown, exact int
 	var counting sync.Mutex
 	var running sync.WaitGroup
@@ -105,7 +105,7 @@ func Agreement(t *testing.T, start, seeds int, generate func(Dice) (c Case, opti
 // atOnce is how many gateways run together, since each mostly waits.
 const atOnce = 4
 
-func agree(c Case, options []string, deploy func(config.Input) (*config.Deployment, error)) (answered []Request, unknown int, err error) {
+func agree(c Case, options []string, deploy Reader) (answered []Request, unknown int, err error) {
 	if answered, err = answersTo(c, options); err != nil {
 		return nil, 0, err
 	}
@@ -127,6 +127,12 @@ func answersTo(c Case, options []string) ([]Request, error) {
 		return nil, fmt.Errorf("starting: %w", err)
 	}
 	defer g.Stop()
+	// Traefik's API knows the routers before the entry point does, so a generated case has one for asking.
+	for deadline := time.Now().Add(patience); c.Gateway == "traefik" && time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+		if response, _ := g.Send(Request{IP: loopback, Method: "GET", Host: "ready", Path: "/"}); response.Status == 200 {
+			break
+		}
+	}
 	answered, err := g.Answer(c.Requests)
 	for i := range answered {
 		// A generated case closes a connection only to refuse it, which a policy shows as 429.

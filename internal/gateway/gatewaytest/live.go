@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -73,7 +74,12 @@ func (g *Gateway) start(files map[string]string, main string, options []string) 
 			return err
 		}
 	}
-	process := exec.Command(program, append(g.arguments(main, addresses[1]), options...)...)
+	// Traefik would add an option's list to the usual one.
+	arguments := slices.DeleteFunc(g.arguments(main, addresses[1]), func(usual string) bool {
+		name, _, _ := strings.Cut(usual, "=")
+		return slices.ContainsFunc(options, func(option string) bool { return strings.HasPrefix(option, name+"=") })
+	})
+	process := exec.Command(program, append(arguments, options...)...)
 	process.Dir, process.Stdout, process.Stderr = g.Folder, &g.output, &g.output
 	if err := process.Start(); err != nil {
 		return err

@@ -113,7 +113,7 @@ func (p *passage) limit(l link) {
 		p.fail(l.limiter.unset.Place, "traefik.needs_value", "name", placeholder)
 	case len(given) > 1:
 		p.Trap(config.Error, source.Place, "traefik.two_sources", nil)
-		p.CannotTell(p.matches, draft.Say(source.Place, "traefik.disabled", "name", p.name))
+		p.CannotTell(p.wins, draft.Say(source.Place, "traefik.disabled", "name", p.name))
 	case limit.Limit == 0 && limit.Algorithm == scenario.Concurrency:
 		p.Trap(config.Error, options.Place, "traefik.no_amount", nil)
 		p.CannotTell(p.alive, draft.Say(options.Place, "traefik.always_refused"))

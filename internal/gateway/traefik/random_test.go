@@ -48,7 +48,8 @@ func randomCase(d gatewaytest.Dice) (gatewaytest.Case, []string) {
 	text += "    office: {ipAllowList: {sourceRange: [127.1.0.0/16, 198.51.100.0/24]" + d.OneOf("", ", ipStrategy: {depth: 1}") + "}}\n" +
 		"    strip: {stripPrefix: {prefixes: [/api]}}\n    fixed: {headers: {customRequestHeaders: {X-API-Key: " + d.OneOf("same", "''") + "}}}\n" +
 		"    moved: {redirectRegex: {regex: '^http://www[^/]*/login', replacement: 'http://other.test/'}}\n    busy: {inFlightReq: {amount: 50}}\n" +
-		"    both: {chain: {middlewares: [" + d.OneOf("office", "l2", "strip") + ", l1]}}\n  routers:\n"
+		"    both: {chain: {middlewares: [" + d.OneOf("office", "l2", "strip") + ", l1]}}\n" +
+		"  routers:\n    ready: {service: app, rule: 'Host(`ready`)', priority: 1000}\n"
 	for i := range 2 + d.IntN(5) {
 		chain := []string{"l0"}
 		for i > 0 && (len(chain) == 1 || d.OneIn(2)) {
