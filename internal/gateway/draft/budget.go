@@ -146,7 +146,7 @@ func (d *Draft) mergeAlike(budgets []*budget) (merged []*budget) {
 	type pool struct {
 		members []*budget
 		steps   []*Step
-		index   logic.Index
+		index   steps
 	}
 	var all []*pool
 	pools := map[string][]*pool{}
@@ -158,7 +158,7 @@ func (d *Draft) mergeAlike(budgets []*budget) (merged []*budget) {
 			}
 		}
 		place := slices.IndexFunc(pools[likeness], func(p *pool) bool {
-			return !slices.ContainsFunc(p.index.Near(step.When), func(i int) bool { return step.meets(p.steps[i]) })
+			return !slices.ContainsFunc(p.index.near(step), func(i int) bool { return step.meets(p.steps[i]) })
 		})
 		if place < 0 {
 			all = append(all, &pool{})
@@ -166,7 +166,7 @@ func (d *Draft) mergeAlike(budgets []*budget) (merged []*budget) {
 		}
 		p := pools[likeness][place]
 		p.members, p.steps = append(p.members, b), append(p.steps, step)
-		p.index.Add(step.When)
+		p.index.add(step)
 	}
 	for _, p := range all {
 		merged = append(merged, d.merge(p.members, p.steps))

@@ -22,6 +22,35 @@ func (s *Step) meets(other *Step) bool {
 	return (s.Branch == other.Branch || s.Branch == "" || other.Branch == "") && logic.Overlap(s.When, other.When)
 }
 
+// steps is a list that finds those which a request may meet beside another.
+type steps struct {
+	all logic.Index
+	// shared has those without a branch, at the places that byBranch lists under "".
+	shared   logic.Index
+	byBranch map[string][]int
+}
+
+func (s *steps) add(step *Step) {
+	if s.byBranch == nil {
+		s.byBranch = map[string][]int{}
+	}
+	s.byBranch[step.Branch] = append(s.byBranch[step.Branch], len(s.all.Conds))
+	if s.all.Add(step.When); step.Branch == "" {
+		s.shared.Add(step.When)
+	}
+}
+
+func (s *steps) near(step *Step) []int {
+	if step.Branch == "" {
+		return s.all.Near(step.When)
+	}
+	places := s.shared.Near(step.When)
+	for i, place := range places {
+		places[i] = s.byBranch[""][place]
+	}
+	return append(places, s.byBranch[step.Branch]...)
+}
+
 func (d *Draft) orderSteps() {
 	var events []event
 	for _, counter := range d.Counters {
@@ -33,9 +62,9 @@ func (d *Draft) orderSteps() {
 		}
 	}
 	sorting.Stable(events, func(a, b event) int { return a.Order - b.Order })
-	var earlier logic.Index
+	var earlier steps
 	for _, e := range events {
-		near := earlier.Near(e.When)
+		near := earlier.near(e.Step)
 		e.stage = 1
 		for _, place := range slices.Backward(near) {
 			other := events[place]
@@ -52,7 +81,7 @@ func (d *Draft) orderSteps() {
 				e.check.rankAfter(other)
 			}
 		}
-		earlier.Add(e.When)
+		earlier.add(e.Step)
 	}
 }
 
@@ -80,17 +109,17 @@ func shortenStages(server *scenario.Server, limits []*limit) {
 
 // needsStages is false where no request meets two limits of one stage, so that their order in the list says it all.
 func needsStages(limits []*limit) bool {
-	var earlier logic.Index
+	var earlier steps
 	for _, l := range limits {
 		if l.CountsAt != 0 {
 			return true
 		}
-		for _, place := range earlier.Near(l.whole) {
+		for _, place := range earlier.near(l.step()) {
 			if other := limits[place]; other.Stage == l.Stage && other.budget != l.budget && l.step().meets(other.step()) {
 				return true
 			}
 		}
-		earlier.Add(l.whole)
+		earlier.add(l.step())
 	}
 	return false
 }

@@ -151,6 +151,9 @@ func firstPlaces(count int) []int {
 
 // Near lists in order the places of the conditions that may overlap c. Some of them may not.
 func (x *Index) Near(c *Cond) []int {
+	if len(c.pinned()) == 0 {
+		return firstPlaces(len(x.Conds))
+	}
 	var best [][]int
 	fewest := len(x.Conds)
 	for name, starts := range c.pinned() {
