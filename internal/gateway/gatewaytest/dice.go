@@ -2,7 +2,6 @@ package gatewaytest
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -106,7 +105,11 @@ func Agreement(t *testing.T, start, seeds int, generate func(Dice) (c Case, opti
 const atOnce = 4
 
 func agree(c Case, options []string, deploy Reader) (answered []Request, unknown int, err error) {
+	// Another test may take a port between its being found free and the gateway's start.
 	if answered, err = answersTo(c, options); err != nil {
+		answered, err = answersTo(c, options)
+	}
+	if err != nil {
 		return nil, 0, err
 	}
 	d, err := deploy(c.Input())
@@ -119,10 +122,6 @@ func agree(c Case, options []string, deploy Reader) (answered []Request, unknown
 
 func answersTo(c Case, options []string) ([]Request, error) {
 	g, err := Start(c.Gateway, c.Files, c.Main, options...)
-	// Another test may have taken the port between its being found free and the gateway's start.
-	if errors.Is(err, ErrRejected) {
-		g, err = Start(c.Gateway, c.Files, c.Main, options...)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("starting: %w", err)
 	}

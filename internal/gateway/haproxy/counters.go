@@ -101,6 +101,11 @@ func (r *reader) tracksFor(limit *refusal) (tracks []*track) {
 	return tracks
 }
 
+// countsConnections is false for a conn_ counter that is tracked for each request, since it then counts requests.
+func (t *track) countsConnections(stored string) bool {
+	return (t.rule.phase < content || t.frontend.isTCP) && strings.HasPrefix(stored, "conn_")
+}
+
 func (t *track) stepOf(stored string) draft.Step {
 	if strings.HasPrefix(stored, "http_") {
 		return t.counted
@@ -125,7 +130,7 @@ func (r *reader) check(limit *refusal, t *track) {
 		most++
 	}
 	switch {
-	case limit.phase < content || t.rule.phase < content && strings.HasPrefix(limit.counter, "conn_"):
+	case limit.phase < content || t.countsConnections(limit.counter):
 		r.CannotTell(limit.When, draft.Say(limit.Place, "haproxy.connections", "counter", limit.counter))
 	case most < 1:
 		r.CannotTell(step.When, draft.Say(limit.Place, "haproxy.always_refused"))
@@ -156,7 +161,7 @@ func (r *reader) counterOf(t *track, stored string) *counter {
 		if other.from.kind == constant && len(t.table.tracks) == 1 {
 			feed.By = nil
 		}
-		if other.rule.phase < content && strings.HasPrefix(stored, "conn_") {
+		if other.countsConnections(stored) {
 			r.CannotTell(feed.When, draft.Say(feed.Place, "haproxy.connections", "counter", stored))
 		}
 		c.feeds[other], c.Feeds = feed, append(c.Feeds, feed)

@@ -32,6 +32,8 @@ type reader struct {
 	frontends []*proxy
 	backends  []*proxy
 	byName    map[string]*proxy
+	// limiting has the frontends with limits, by the addresses that they listen on.
+	limiting map[string]*proxy
 	// globals are the lines that set variables for the whole process. With scripts, any variable may have been set.
 	globals []line
 	scripts bool
@@ -124,6 +126,12 @@ func (r *reader) walkSites() {
 		r.Explanation.Add(main.Place, "haproxy.main_frontend", "name", main.title())
 	}
 	var others logic.Index
+	r.limiting = map[string]*proxy{}
+	for _, site := range sites {
+		for _, address := range site.binds {
+			r.limiting[address] = site
+		}
+	}
 	taken := map[string]bool{}
 	for _, port := range main.ports {
 		taken[port] = true

@@ -69,7 +69,7 @@ func (p *passage) assumed(c call) sample {
 		return sample{textOf("host")}
 	case c.name == "nbsrv" || c.name == "srv_is_up":
 		p.Explanation.AddOnce(p.at, "haproxy.assumes_up")
-		return sample{numberOf(int64(max(backend.servers, 1)))}
+		return sample{numberOf(int64(max(len(backend.servers), 1)))}
 	case c.name == "http_auth":
 		p.Explanation.AddOnce(p.at, "haproxy.assumes_credentials")
 		return sample{numberOf(1)}

@@ -52,6 +52,11 @@ func (p *passage) walk() {
 		p.apply(r)
 	}
 	p.countRequests()
+	for _, server := range p.proxy.servers {
+		if next := p.limiting[localName(server)]; next != nil && next != p.frontend {
+			p.CannotTell(p.gone.Free(p.entry), draft.Say(p.proxy.Place, "haproxy.passed_on", "name", next.title()))
+		}
+	}
 	for _, backend := range p.chosen {
 		next := &passage{
 			reader: p.reader, frontend: p.frontend, proxy: backend, entry: logic.Or(p.sent[backend]...), branch: backend.name,

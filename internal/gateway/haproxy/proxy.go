@@ -24,7 +24,8 @@ type proxy struct {
 	// retryAfter is what http-after-response gives every refusal, and errorFiles the statuses answered from a file.
 	retryAfter string
 	errorFiles []string
-	servers    int
+	// servers are their addresses, and binds the proxy's own.
+	servers, binds []string
 
 	hasTLS, hasIPv6, takesProxyProtocol, isTCP, mayLimit bool
 }
@@ -152,7 +153,7 @@ func (r *reader) take(p *proxy, l line) {
 	case "errorfile":
 		p.errorFiles = append(p.errorFiles, l.word(1))
 	case "server", "server-template":
-		if p.servers++; l.after("maxconn") != "" {
+		if p.servers = append(p.servers, l.word(2)); l.after("maxconn") != "" {
 			r.Explanation.AddOnce(l.Place, "haproxy.server_queue")
 		}
 	default:
@@ -167,11 +168,20 @@ func (p *proxy) bind(l line) {
 	p.takesProxyProtocol = p.takesProxyProtocol || l.find("accept-proxy") >= 0
 	for address := range strings.SplitSeq(l.word(1), ",") {
 		p.hasIPv6 = p.hasIPv6 || strings.Count(address, ":") > 1 || strings.HasPrefix(address, "ipv6@")
+		p.binds = append(p.binds, localName(address))
 		port := address[strings.LastIndexByte(address, ':')+1:]
 		if _, err := strconv.ParseUint(port, 10, 16); err == nil {
 			p.ports = append(p.ports, port)
 		}
 	}
+}
+
+// localName is the same for a bind and for a server that stands for it on this machine.
+func localName(address string) string {
+	for _, start := range []string{"unix@", "ipv4@", "127.0.0.1", "localhost", "0.0.0.0", "*"} {
+		address = strings.TrimPrefix(address, start)
+	}
+	return address
 }
 
 // addRule takes a line from its action on.
@@ -211,7 +221,7 @@ func (p *proxy) refusal() *rule {
 			return nil
 		}
 	}
-	if p.servers > 0 {
+	if p.servers != nil {
 		return nil
 	}
 	return &rule{line: line{Place: p.Place, words: []string{"return", "status", "503"}}, action: "return"}

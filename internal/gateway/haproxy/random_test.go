@@ -27,7 +27,7 @@ type generator struct {
 
 func randomCase(d gatewaytest.Dice) (gatewaytest.Case, []string) {
 	g := &generator{Dice: d}
-	text := "defaults\n mode http\n timeout connect 5s\n timeout client 5s\n timeout server 5s\nfrontend web\n bind :8080\n" + g.rules(true)
+	text := "defaults\n mode http\n timeout connect 1m\n timeout client 1m\n timeout server 1m\nfrontend web\n bind :8080\n" + g.rules(true)
 	backends := ""
 	for i := range d.IntN(3) {
 		text += fmt.Sprintf(" use_backend b%d if %s\n", i, g.condition())

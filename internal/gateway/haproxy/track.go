@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ratescope/internal/gateway/config"
 	"ratescope/internal/gateway/draft"
 	"ratescope/internal/gateway/logic"
 )
@@ -52,9 +53,13 @@ func (p *passage) track(r *rule) {
 		p.slots[number] = &slot{before: p.slots[number], owner: p}
 	}
 	s := p.slots[number]
-	when, until := withoutThreshold(p.condition(r))
+	written := p.condition(r)
+	when, until := withoutThreshold(written)
 	reached := p.reaching(when)
 	terms := p.evaluate(r.word(1), reached)
+	if first := parseCalls(r.word(1))[0]; first.name == "var" && len(terms) == 0 && p.cells["var "+first.arg(0)] == nil {
+		p.Trap(config.Error, r.Place, "haproxy.unset_variable", nil, "name", first.arg(0))
+	}
 	for _, v := range terms {
 		k := p.keyOf(v, t)
 		// A slot need only tell the requests that are still here apart, which keeps its conditions short.
@@ -69,7 +74,7 @@ func (p *passage) track(r *rule) {
 		}
 		added := &track{key: k, rule: r, table: t, frontend: p.frontend, tied: p.step(tied), until: until}
 		added.when, added.keyless = own, logic.Without(reached, terms.holds().Frozen())
-		s.index.Add(logic.And(when, p.allowed.Free(k.when)).Frozen())
+		s.index.Add(logic.And(written, p.allowed.Free(k.when)).Frozen())
 		s.tracks, p.tracks, p.waiting = append(s.tracks, added), append(p.tracks, added), append(p.waiting, added)
 		p.enter(added)
 	}

@@ -16,16 +16,33 @@ func TestALimitCanCountBeforeTheStageAtWhichItDecides(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		p, records := policy.New(&s.Resolved().Servers[0]), policy.Records{}
-		var v policy.Verdict
-		for _, path := range []string{"/a", "/a", "/b"} {
-			class, caller := p.Classify(&match.Request{Method: "GET", Path: path, Peer: "192.0.2.1"})
-			binding := p.Bind(records, caller)
-			binding.Check(1, &policy.Request{Class: class}, &v)
-			binding.Commit(&v)
-		}
-		if v.Outcome != want {
-			t.Errorf("with %q the last request's outcome is %v", countsAt, v.Outcome)
+		if got := lastOutcome(&s, "/a", "/a", "/b"); got != want {
+			t.Errorf("with %q the last request's outcome is %v", countsAt, got)
 		}
 	}
+}
+
+func TestARefusalCannotBeToldWhereAnEarlierLimitMayHaveComeFirst(t *testing.T) {
+	s, _, err := scenario.Parse([]byte(`{"version": 1, "servers": [{"spending": "in_order",
+		"unknown": [{"when": {"routes": ["/script"]}, "reason": "Lua"}], "limits": [
+		{"algorithm": "fixed_window", "limit": 2, "period": "1m", "refusal": {"status": 503}},
+		{"algorithm": "fixed_window", "limit": 1, "period": "1m", "routes": ["/a"]}]}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := lastOutcome(&s, "/a", "/script", "/a"); got != policy.CannotTell {
+		t.Errorf("the outcome is %v", got)
+	}
+}
+
+func lastOutcome(s *scenario.Scenario, paths ...string) policy.Outcome {
+	p, records := policy.New(&s.Resolved().Servers[0]), policy.Records{}
+	var v policy.Verdict
+	for _, path := range paths {
+		class, caller := p.Classify(&match.Request{Method: "GET", Path: path, Peer: "192.0.2.1"})
+		binding := p.Bind(records, caller)
+		binding.Check(1, &policy.Request{Class: class}, &v)
+		binding.Commit(&v)
+	}
+	return v.Outcome
 }

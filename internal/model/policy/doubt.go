@@ -6,9 +6,9 @@ import "ratescope/internal/model/limiter"
 // twice: as if none of those requests had spent from it, and as if all had. Where the two disagree, so does the truth.
 
 // mayBeSpent reports whether requests with unknown limits may have taken the room that the budgets seem to have.
-func (b *Binding) mayBeSpent(now int64) bool {
-	for i := range b.Budgets {
-		if budget := &b.Budgets[i]; budget.record.Worst != nil && budget.Limiter.Wait(budget.record.Worst, now, budget.Claim) > 0 {
+func mayBeSpent(budgets []Budget, now int64) bool {
+	for i := range budgets {
+		if budget := &budgets[i]; budget.record.Worst != nil && budget.Limiter.Wait(budget.record.Worst, now, budget.Claim) > 0 {
 			return true
 		}
 	}
@@ -32,7 +32,7 @@ func (b *Binding) spendInDoubt(v *Verdict) {
 		}
 	}
 	for i := range b.Budgets {
-		b.Budgets[i].spendWorst(v.At, v.Outcome != Refused)
+		b.Budgets[i].spendWorst(v.At, v.Outcome != Refused || b.Budgets[i].Rule.countsAt < b.Budgets[v.Budget].Rule.stage)
 	}
 }
 
