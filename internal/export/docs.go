@@ -2,6 +2,7 @@ package export
 
 import (
 	"ratescope/internal/export/docspage"
+	"ratescope/internal/export/plain"
 	"ratescope/internal/gateway"
 	"ratescope/internal/message/locale"
 )
@@ -17,6 +18,10 @@ func documenting(name, title, file string, document func(*docspage.Page) (docspa
 		page, err := docspage.New(*s, docspage.Options{Lang: options.Lang, Image: options.Image})
 		if err != nil {
 			return err
+		}
+		for _, gap := range page.Gaps() {
+			example := gap.Example.Method + " " + gap.Example.Host + gap.Example.Path
+			out.Differences = append(out.Differences, plain.Difference{Says: gap.Says, Example: example})
 		}
 		written, err := document(page)
 		out.Text, out.Image, out.Notes = written.Text, written.Image, append(out.Notes, written.Notes...)

@@ -5,18 +5,18 @@ import (
 	"strconv"
 
 	"ratescope/internal/model/limiter"
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/policy"
-	"ratescope/internal/response"
 )
 
 // maxSampleRequests bounds the requests that are sent to fill a limit, and maxSampleSlots the addresses that are made up.
 const maxSampleRequests, maxSampleSlots = 250, 2000
 
-// Sample is the mock's answer to a first request for a path, and to the next once the rule at index is spent.
+// Sample is the mock's answer to a first request, and to the next once the rule at index is spent.
 // A large limit is spent on the counters, since a month's quota would take too many requests.
-// The path must meet the rule, and the server must have one replica.
-func (a *API) Sample(index int, path string, now int64) (first, refusal Reply, found bool) {
-	request := Request{Method: "GET", Path: path, Headers: []response.Header{{"X-API-Key", "sample"}}, Address: "192.0.2.1"}
+// The request must meet the rule, and the server must have one replica.
+func (a *API) Sample(index int, sent match.Request, now int64) (first, refusal Reply, found bool) {
+	request := Request{Method: sent.Method, Host: sent.Host, Path: sent.Path, Query: sent.Query, Headers: sent.Headers, Address: sent.Peer}
 	if first, refusal, found = a.sampleBySending(index, request, now); found {
 		return first, refusal, true
 	}

@@ -9,15 +9,10 @@ import (
 	"time"
 
 	"ratescope/internal/model/policy"
-	"ratescope/internal/sim"
-	"ratescope/internal/sim/showcase"
 )
 
 func (p *Page) advice() []string {
 	s := sentences{page: p}
-	if rule, gap := p.pace(); rule != nil {
-		s.add("advice.pace", "gap", gap, "allowance", marked(p.allowance(rule)))
-	}
 	if at := slices.IndexFunc(p.headers, func(h header) bool { return h.meaning == "remaining" }); at >= 0 {
 		s.add("advice.watch", "header", p.code(p.headers[at].name))
 	}
@@ -26,7 +21,7 @@ func (p *Page) advice() []string {
 	s.addIf(len(p.unstated()) > 0, "advice.backoff")
 	s.add("advice.stop", "tries", p.tries())
 	s.addIf(p.has(policy.Quota) || p.has(policy.Network), "advice.queue")
-	s.addIf(p.server.RequireKey && p.dialect.Status(policy.Refused) != 403, "advice.auth")
+	s.addIf(p.server.RequireKey && !slices.Contains(p.statuses(), 403), "advice.auth")
 	s.addIf(p.server.ErrorShare > 0, "advice.server_errors")
 	s.addIf(p.server.Idempotency, "advice.idempotency")
 	s.add("advice.cache")
@@ -34,33 +29,11 @@ func (p *Page) advice() []string {
 	return s.said
 }
 
-// pace keeps within every rate on requests that the first such rate's route meets.
-func (p *Page) pace() (binding *policy.Rule, gap time.Duration) {
-	rates := *p.server
-	rates.Replicas, rates.Limits = 0, nil
-	for _, rule := range p.rulesWhere(func(rule *policy.Rule) bool { return rule.IsRate() && rule.Unit == "" }) {
-		rates.Limits = append(rates.Limits, *rule.Limit)
-	}
-	if len(rates.Limits) == 0 {
-		return nil, 0
-	}
-	ratesOnly := policy.New(&rates)
-	request := policy.Request{Class: ratesOnly.ClassOfRoute(showcase.RouteTo(ratesOnly, 0))}
-	for _, weighted := range rates.Costs {
-		request.Cost = max(request.Cost, weighted.Cost)
-	}
-	pace := sim.SafePace(ratesOnly, &request)
-	if pace.TooLarge {
-		return nil, 0
-	}
-	return pace.Rule, time.Duration(sim.ShownGap(int64(pace.Gap)))
-}
-
 // unstated are the limits whose refusals soon pass, but do not say when.
 func (p *Page) unstated() (rules []*policy.Rule) {
 	for i := range p.refusals {
 		r := &p.refusals[i]
-		isTold := p.dialect.RetryAfterFixed == 0 && (r.statesWait() || p.resetHeader(r) != "")
+		isTold := p.fixedWait(r.rules) == 0 && (r.statesWait() || p.resetHeader(r) != "")
 		for _, rule := range r.rules {
 			if !isTold && (rule.IsRate() || rule.Facts.Leases) {
 				rules = append(rules, rule)
@@ -101,7 +74,7 @@ var resetSeconds = map[string]string{
 const clientCode = `async function fetchWithRetry(url, options, { tries = %d, longestWaitSeconds = %d } = {}) {
   for (let attempt = 1; ; attempt++) {
     const response = await fetch(url, options);
-    if (response.status !== %d || attempt >= tries) return response;
+    if (%s || attempt >= tries) return response;
     const seconds = await secondsToWait(response, 2 ** (attempt - 1));
     if (seconds > longestWaitSeconds) return response;
     await response.body?.cancel();
@@ -117,7 +90,7 @@ async function secondsToWait(response, backoff) {
 func (p *Page) client() (code string, longestWait int) {
 	var steps []string
 	step := func(format string, values ...any) { steps = append(steps, fmt.Sprintf(format, values...)) }
-	status, quoted := p.dialect.Status(policy.Refused), func(text string) []byte {
+	status, quoted := p.statuses()[0], func(text string) []byte {
 		literal, _ := json.Marshal(text)
 		return literal
 	}
@@ -129,7 +102,7 @@ func (p *Page) client() (code string, longestWait int) {
 	}
 	if slices.ContainsFunc(p.refusals, func(r refusal) bool { return r.statesWait() }) {
 		step(`const retryAfter = Number(response.headers.get("Retry-After"));`)
-		if p.dialect.RetryAfterFixed > 0 {
+		if p.fixedWait(p.allRules()) > 0 {
 			step("backoff = Math.max(retryAfter, backoff);")
 		} else {
 			step("if (retryAfter > 0) return retryAfter;")
@@ -140,10 +113,14 @@ func (p *Page) client() (code string, longestWait int) {
 		step("if (reset) return Math.max(%s, backoff);", resetSeconds[p.dialect.ResetUnit])
 	}
 	step("return backoff;")
-	longestWait = max(60, 1<<(p.tries()-2), int(time.Duration(p.dialect.RetryAfterFixed).Seconds()))
+	longestWait = max(60, 1<<(p.tries()-2), int(p.fixedWait(p.allRules()).Seconds()))
 	for _, rule := range p.rulesWhere(func(rule *policy.Rule) bool { return rule.IsRate() && longestRefusal(rule) <= 60 }) {
 		// A stated wait is rounded up, and a sliding window's reset lies up to two periods ahead.
 		longestWait = max(longestWait, int(2*longestRefusal(rule)))
 	}
-	return fmt.Sprintf(clientCode, p.tries(), longestWait, status, strings.Join(steps, "\n  ")), longestWait
+	var isOther []string
+	for _, status := range p.statuses() {
+		isOther = append(isOther, fmt.Sprint("response.status !== ", status))
+	}
+	return fmt.Sprintf(clientCode, p.tries(), longestWait, strings.Join(isOther, " && "), strings.Join(steps, "\n  ")), longestWait
 }

@@ -14,6 +14,7 @@ import (
 
 	"ratescope/internal/figure"
 	"ratescope/internal/figure/svg"
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/scenario"
 )
 
@@ -27,7 +28,10 @@ const (
 // published is the scenario without what its writer may not want the API's users to see.
 func (p *Page) published() scenario.Scenario {
 	s, server := p.scenario, withoutExempt(*p.server)
-	server.Replicas, server.Balancing = 0, ""
+	server.Replicas, server.Balancing, server.Caller, server.Values = 0, "", match.Caller{}, nil
+	if hasConditions(&server) {
+		return p.usualCaller(server)
+	}
 	s.Schema, s.Name, s.Notes, s.Servers = "", "", nil, []scenario.Server{server}
 	traffic, _ := json.Marshal(s.Clients)
 	if len(traffic) > maxTrafficBytes || slices.ContainsFunc(s.Clients, hasRealAddress) {

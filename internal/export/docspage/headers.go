@@ -70,7 +70,7 @@ func (p *Page) explainHeader(h header) string {
 		s.add("reset." + p.dialect.ResetUnit)
 	case h.meaning == "limit" && p.describesBucket():
 		s.add("header.capacity")
-	case h.meaning == "retry_after" && p.dialect.RetryAfterFixed > 0:
+	case h.meaning == "retry_after" && p.fixedWait(p.allRules()) > 0:
 		s.add("header.retry_after_fixed")
 	default:
 		s.add("header." + h.meaning)

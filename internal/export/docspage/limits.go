@@ -93,6 +93,9 @@ func (p *Page) hasFreeRoutes() bool {
 
 // limitTable has a head, and leaves out a column that no limit has anything for.
 func (p *Page) limitTable() [][]string {
+	if hasConditions(p.server) {
+		return p.grid(p.cellLimits)
+	}
 	rules := p.policy.Rules
 	columns := []struct {
 		head  string
@@ -221,8 +224,8 @@ func (p *Page) generalRules() []string {
 	s.addIf(scoped("key"), "rule.key")
 	s.addIf(scoped("account"), "rule.account")
 	s.addIf(scoped("ip"), "rule.ip")
-	s.addIf(slices.ContainsFunc(p.policy.Rules, hasRoutes), "rule.routes")
-	s.addIf(p.hasFreeRoutes(), "rule.other_routes")
+	s.addIf(slices.ContainsFunc(p.policy.Rules, hasRoutes) && !hasConditions(server), "rule.routes")
+	s.addIf(p.hasFreeRoutes() && !hasConditions(server), "rule.other_routes")
 	for _, weighted := range server.Costs {
 		cost := message.New("explain.amount.costed", "count", weighted.Cost)
 		s.add("rule.cost", "route", p.routes([]string{weighted.Route}), "cost", cost)

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"ratescope/internal/model/policy"
 )
 
 var reasons = map[int]string{
@@ -45,13 +43,19 @@ func (p *Page) title() string {
 
 func (p *Page) limitsSection() []string {
 	lead := sentences{page: p}
-	if rules := p.policy.Rules; len(rules) == 1 {
+	if rules := p.policy.Rules; len(rules) == 1 && !hasConditions(p.server) {
 		lead.add("lead.one", "allowance", marked(p.allowance(&rules[0])))
+	} else if hasConditions(p.server) {
+		lead.add("lead.table")
 	} else {
 		lead.add("lead.many")
 	}
-	lead.add("lead.status", "status", p.code(strconv.Itoa(p.dialect.Status(policy.Refused))))
-	blocks := []string{"# " + unmarked(p.title()), lead.paragraph(), table(p.limitTable()), "## " + p.say("heading.counting")}
+	var statuses []string
+	for _, status := range p.statuses() {
+		statuses = append(statuses, p.code(strconv.Itoa(status)).Text)
+	}
+	lead.add("lead.status", "status", marked(strings.Join(statuses, " / ")))
+	blocks := []string{"# " + unmarked(p.title()), lead.paragraph(), markdownTable(p.limitTable()), "## " + p.say("heading.counting")}
 	return slices.Concat(blocks, p.workings(), []string{bullets(p.generalRules())})
 }
 
@@ -64,7 +68,7 @@ func (p *Page) headersSection() []string {
 	for _, h := range p.headers {
 		rows = append(rows, []string{p.code(h.name).Text, p.explainHeader(h)})
 	}
-	return append(blocks, table(rows))
+	return append(blocks, markdownTable(rows))
 }
 
 func (p *Page) refusalsSection() (blocks []string) {
@@ -82,9 +86,11 @@ func (p *Page) refusalsSection() (blocks []string) {
 }
 
 func (p *Page) clientSection() []string {
-	blocks := []string{"## " + p.say("heading.client"), bullets(p.advice())}
+	advice := sentences{page: p}
+	paces := p.paces(&advice)
+	blocks := []string{"## " + p.say("heading.client"), bullets(append(advice.said, p.advice()...)), markdownTable(paces)}
 	// Code that cannot tell a refusal from a success would repeat requests that were carried out.
-	if status := p.dialect.Status(policy.Refused); status < 400 && p.habits.refusalMark == "" {
+	if status := slices.Min(p.statuses()); status < 400 && p.habits.refusalMark == "" {
 		p.note("docs.no_code", "status", status)
 		return blocks
 	}

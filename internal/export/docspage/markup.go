@@ -56,8 +56,8 @@ func fenced(language, text string) string {
 	return fence + language + "\n" + directives.Replace(strings.TrimRight(text, "\n")) + "\n" + fence
 }
 
-// table takes its head as the first row.
-func table(rows [][]string) string {
+// markdownTable takes its head as the first row.
+func markdownTable(rows [][]string) string {
 	var lines []string
 	for i, row := range rows {
 		lines = append(lines, "| "+strings.Join(row, " | ")+" |")

@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"ratescope/internal/model/policy"
 )
 
 // The part of OpenAPI 3.1 that is written, in the usual order of its fields.
@@ -63,19 +61,19 @@ func (p *Page) OpenAPI() (Document, error) {
 	for i := range p.refusals {
 		p.addResponse(&components, &p.refusals[i], i+1)
 	}
-	limits := slices.Concat([]string{table(p.limitTable())}, p.workings(), []string{bullets(p.generalRules())})
+	limits := slices.Concat([]string{markdownTable(p.limitTable())}, p.workings(), []string{bullets(p.generalRules())})
 	info := apiInfo{Title: p.say("title"), Version: "1", Description: strings.TrimSpace(strings.Join(limits, "\n\n"))}
 	var text strings.Builder
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
 	err := cmp.Or(encoder.Encode(apiDocument{"3.1.0", info, components}), encoder.Close())
-	status := p.dialect.Status(policy.Refused)
+	status := p.statuses()[0]
 	p.note("docs.refer", "status", status, "response", p.responseName(status))
 	return Document{Text: text.String(), Notes: p.notes}, err
 }
 
 func (p *Page) responseName(status int) string {
-	if status == p.dialect.Status(policy.Refused) {
+	if status == p.statuses()[0] {
 		return "RateLimited"
 	}
 	return "RateLimited" + strconv.Itoa(status)

@@ -3,11 +3,14 @@
 package docspage
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
+	"ratescope/internal/change/table"
 	"ratescope/internal/message"
 	"ratescope/internal/message/locale"
 	"ratescope/internal/model/dialect"
@@ -36,6 +39,7 @@ type Page struct {
 	scenario scenario.Scenario
 	server   *scenario.Server
 	policy   *policy.Policy
+	table    *table.Table
 	dialect  *dialect.Dialect
 	habits   habits
 	// voice writes Markdown, and figureVoice plain text.
@@ -56,6 +60,8 @@ func New(s scenario.Scenario, options Options) (*Page, error) {
 		return nil, err
 	}
 	server := &s.Servers[0]
+	// A dry run refuses nothing, so it is no limit to the API's users.
+	server.Limits = slices.DeleteFunc(slices.Clone(server.Limits), func(limit scenario.Limit) bool { return limit.DryRun })
 	if len(server.Limits) == 0 {
 		return nil, message.New("docs.no_limits", "server", server.Title())
 	}
@@ -63,6 +69,8 @@ func New(s scenario.Scenario, options Options) (*Page, error) {
 		options: options, scenario: s, server: server, policy: policy.New(server),
 		dialect: dialect.New(server), habits: habitsOf(server), voice: forProse(voice), figureVoice: voice,
 	}
+	p.table = table.Of(p.policy)
+	p.noteExceptions()
 	if secrets > 0 {
 		p.note("docs.secret_in_route", "count", secrets)
 	}
@@ -121,6 +129,30 @@ func (p *Page) rulesWhere(wanted func(*policy.Rule) bool) (rules []*policy.Rule)
 		}
 	}
 	return rules
+}
+
+// statuses are those with which the limits refuse, in their order.
+func (p *Page) statuses() (statuses []int) {
+	for i := range p.policy.Rules {
+		if status := p.dialect.RefusalStatusOf(&p.policy.Rules[i]); !slices.Contains(statuses, status) {
+			statuses = append(statuses, status)
+		}
+	}
+	return statuses
+}
+
+// fixedWait is the longest Retry-After that some of the rules send whatever the true wait is, or 0.
+func (p *Page) fixedWait(rules []*policy.Rule) (wait time.Duration) {
+	for _, rule := range rules {
+		if own := rule.Answer; own.RetryAfterFixed > 0 || own.RetryAfter == "" {
+			wait = max(wait, time.Duration(cmp.Or(own.RetryAfterFixed, p.dialect.RetryAfterFixed)))
+		}
+	}
+	return wait
+}
+
+func (p *Page) allRules() []*policy.Rule {
+	return p.rulesWhere(func(*policy.Rule) bool { return true })
 }
 
 func (p *Page) has(cause policy.Cause) bool {

@@ -165,3 +165,34 @@ func TestEveryDialectDescribesEveryKindOfLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestAPageLeadsWithThePlansAndGivesEachCellItsPace(t *testing.T) {
+	page := markdown(preset("three-plans"), "en").Text
+	for _, want := range []string{
+		"| Route | `pro` | `free` | `anonymous` |", "| `/readyz` | not limited | not limited | not limited |",
+		"| `POST` `/login` | 12 seconds | 12 seconds | 12 seconds |", "| Other paths | 100 ms | 1 second | 2 seconds |",
+	} {
+		if !strings.Contains(page, want) {
+			t.Errorf("no %q in\n%s", want, page[:strings.Index(page, "<div>")])
+		}
+	}
+}
+
+func TestAPagePublishesNoListedKeyOrInternalRule(t *testing.T) {
+	page := must(docspage.New(parse(`version: 1
+servers:
+  - caller: { proxies: [10.9.8.0/24] }
+    values: [{ name: customer, from: key, table: { secret-one: acme }, otherwise: "{address}" }]
+    plans: [{ name: partner, when: { key: secret-two } }, { name: other }]
+    unknown: [{ when: { routes: [/reports] }, reason: A secret script decides. }]
+    limits:
+      - { by: [customer], when: { not: { address: 10.9.8.7 } }, algorithm: gcra, limit: 5, period: 1s, refusal: { status: 503 } }
+      - { name: secret trial, dry_run: true, algorithm: gcra, limit: 1, period: 1s }`), docspage.Options{Image: "limits.svg"}))
+	written := must(page.Markdown())
+	if all := written.Text + written.Image + shared(written.Text); regexp.MustCompile(`secret|acme|10\.9\.8`).MatchString(all) {
+		t.Errorf("the page holds %s and\n%s", shared(written.Text), written.Text)
+	}
+	if gaps := page.Gaps(); len(gaps) != 1 || gaps[0].Example.Path != "/reports" || !strings.Contains(written.Text, "status `503`") {
+		t.Errorf("%+v in\n%s", gaps, written.Text)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"ratescope/internal/mock"
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/policy"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/response"
@@ -39,10 +40,9 @@ func (p *Page) sample() error {
 		return err
 	}
 	var successes, refusals []response.Header
-	for i := range p.policy.Rules {
+	for i, request := range showcase.RequestsTo(p.policy) {
 		rule := &p.policy.Rules[i]
-		path := showcase.RouteTo(p.policy, i)
-		first, refused, found := api.Sample(i, cmp.Or(path, "/"), s.Start.Add(SampleDelay).UnixNano())
+		first, refused, found := api.Sample(i, *cmp.Or(request, &match.Request{Method: "GET", Path: "/"}), s.Start.Add(SampleDelay).UnixNano())
 		if !found {
 			p.note("docs.no_sample", "limit", rule.Title())
 			continue
@@ -100,7 +100,7 @@ func (p *Page) remedy(r *refusal) string {
 	s.addIf(r.cause == policy.Concurrency, "remedy.concurrency")
 	s.addIf(r.cause == policy.IPSlots, "remedy.slots")
 	switch {
-	case p.dialect.RetryAfterFixed > 0:
+	case p.fixedWait(r.rules) > 0:
 		s.add("remedy.fixed")
 	case r.statesWait():
 		s.add("remedy.retry_after")

@@ -23,14 +23,6 @@ func RequestsTo(p *policy.Policy) []*match.Request {
 	return best
 }
 
-// RouteTo is the path of a request that meets a rule, or "" if none does.
-func RouteTo(p *policy.Policy, index int) string {
-	if request := RequestsTo(p)[index]; request != nil {
-		return request.Path
-	}
-	return ""
-}
-
 // ClientLike is the plainest client that meets the same limits as a request. It names a plan sooner than a key.
 func ClientLike(p *policy.Policy, r match.Request) (client scenario.Client) {
 	classifier := p.NewClassifier()
