@@ -1,9 +1,11 @@
 import { Paced } from '../web/traffic/paced.ts';
+import type { Policy } from '../web/traffic/policy.ts';
 import type { Capture, Source } from '../web/traffic/source.ts';
 import { type Entry, Ledger } from './ledger.ts';
 import { Recording } from './recording.ts';
+import { askPage, downloadInPage, rememberedPolicy, rememberPolicy, settings, siteOfPage } from './site.ts';
 
-const { network, inspectedWindow } = chrome.devtools;
+const { network } = chrome.devtools;
 
 /**
  * Chromium sends no event for a `no-store` response whose body is never read, so it is asked for listings too.
@@ -15,35 +17,6 @@ const MAX_POLLED = 3000;
 const BODY_PATIENCE_MS = { announced: 10_000, listed: 1000 } as const;
 const PRESERVE_SETTING = 'preserve-log';
 
-/** When the inspected document began to load. Chromium drops a question put as it changes, so this asks until told. */
-function documentStart(): Promise<number | undefined> {
-  return new Promise((resolve) => {
-    let triesLeft = 40;
-    const settle = (time?: number): void => {
-      clearInterval(timer);
-      resolve(time);
-    };
-    const heard = (...[time]: unknown[]): void => {
-      if (typeof time === 'number') settle(time);
-    };
-    const ask = (): void => {
-      if (triesLeft-- === 0) settle();
-      else inspectedWindow.eval('performance.timeOrigin', heard);
-    };
-    const timer = setInterval(ask, 200);
-    ask();
-  });
-}
-
-/** A browser that blocks third-party storage refuses it to extension frames inside DevTools too. */
-function settings(): Storage | undefined {
-  try {
-    return localStorage;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Records the inspected page's requests, each exactly once. */
 export class DevToolsCapture implements Capture {
   failure?: string;
@@ -51,6 +24,9 @@ export class DevToolsCapture implements Capture {
   /** Sees each of DevTools' entries once, and may give another in its place. */
   amend: (entry: Entry) => Entry = (entry) => entry;
   #preserve: boolean = settings()?.getItem(PRESERVE_SETTING) === 'true';
+  download: (url: string) => Promise<string> = downloadInPage;
+  #site?: string;
+  #policy?: Policy;
   #shown = false;
   readonly #ledger = new Ledger();
   #recording: Recording = this.#record();
@@ -67,6 +43,7 @@ export class DevToolsCapture implements Capture {
       const preserve = this.#preserve;
       this.#navigations = this.#navigations.then(() => this.#navigated(preserve));
     });
+    void this.#followSite();
     if (NEEDS_LISTINGS) setInterval(() => this.#polling.request(), 500);
   }
 
@@ -85,6 +62,27 @@ export class DevToolsCapture implements Capture {
   set preserve(preserve: boolean) {
     this.#preserve = preserve;
     settings()?.setItem(PRESERVE_SETTING, `${preserve}`);
+  }
+
+  get policy(): Policy | undefined {
+    return this.#policy;
+  }
+
+  set policy(policy: Policy | undefined) {
+    if (this.#site) rememberPolicy(this.#site, policy);
+    this.#usePolicy(policy);
+  }
+
+  #usePolicy(policy?: Policy): void {
+    if (policy || this.#policy) void this.#recording.usePolicy(policy?.text);
+    this.#policy = policy;
+  }
+
+  async #followSite(): Promise<void> {
+    const site = await siteOfPage();
+    if (site === undefined || site === this.#site) return;
+    this.#site = site;
+    this.#usePolicy(rememberedPolicy(site));
   }
 
   announce(entry: Entry): void {
@@ -106,6 +104,7 @@ export class DevToolsCapture implements Capture {
   clear(): void {
     this.#recording.close();
     this.#recording = this.#record();
+    this.#usePolicy(this.#policy);
     this.failure = undefined;
     this.#changed();
   }
@@ -135,9 +134,10 @@ export class DevToolsCapture implements Capture {
 
   /** The event also fires for `pushState`, and can come after the new page's first requests, so the cut is by time. */
   async #navigated(preserve: boolean): Promise<void> {
-    const start = await documentStart();
+    const start = await askPage<number>('performance.timeOrigin');
     if (start === undefined || start === this.#documentStart) return;
     this.#documentStart = start;
+    void this.#followSite();
     if (!preserve) await this.#recording.forget(Math.floor(start));
     // A new document empties DevTools' log, which may make it short enough to poll again.
     if (this.lagging) void this.catchUp();

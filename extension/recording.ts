@@ -53,6 +53,10 @@ export class Recording {
     await this.#change((log) => log.forget(beforeMs));
   }
 
+  usePolicy(text?: string): Promise<void> {
+    return this.#change((log) => log.usePolicy(text));
+  }
+
   close(): void {
     this.#closed = true;
     // A log that failed holds nothing to free, and its failure has been shown.

@@ -109,6 +109,8 @@ func init() {
 		c.Forget(int64(max(0, min(in.Before, 7e12))) * traffic.Millisecond)
 		return c.Counts, nil
 	})
+	call.Register("traffic.read_policy", readPolicy)
+	onCapture("traffic.use_policy", usePolicy)
 	onCapture("traffic.list", func(c *inspect.Capture, in listInput) ([]int, error) { return c.List(in.Filter), nil })
 	onCapture("traffic.rows", func(c *inspect.Capture, in rowsInput) ([]inspect.Row, error) { return c.Rows(in.IDs), nil })
 	onCapture("traffic.detail", func(c *inspect.Capture, in detailInput) (*inspect.Detail, error) { return c.Detail(in.ID) })

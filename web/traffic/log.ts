@@ -21,6 +21,7 @@ export class TrafficLog {
   readonly #core: Core;
   readonly #ignored = new Set<string>();
   readonly #wanted: Wanted;
+  #hasPolicy = false;
   readonly limits: Opened;
   /** Whether its file was a server's access log. */
   isAccessLog = false;
@@ -39,9 +40,10 @@ export class TrafficLog {
   }
 
   /** A new log of a HAR file, an access log or telemetry, packed or not. If it is refused, other logs are left as they were. */
-  static async fromFile(core: Core, file: BlobPart): Promise<TrafficLog> {
+  static async fromFile(core: Core, file: BlobPart, policy?: string, host?: string): Promise<TrafficLog> {
     const log = new TrafficLog(core, await core.call('traffic.open', { live: false, year: new Date().getFullYear() }));
     try {
+      if (policy !== undefined) await log.usePolicy(policy, host);
       await log.#read(new Blob([file]));
       return log;
     } catch (error) {
@@ -56,6 +58,13 @@ export class TrafficLog {
    */
   add(entries: readonly unknown[]): Promise<Counts> {
     return this.#addAll([entries]);
+  }
+
+  /** Compares the requests with a policy, or with none. A policy may read any header, so all are sent from now on. */
+  async usePolicy(text?: string, host?: string): Promise<void> {
+    this.#hasPolicy = text !== undefined;
+    this.#ignored.clear();
+    await this.#call('traffic.use_policy', { text, host });
   }
 
   /** Starts the log and its counts again from a moment, as a reload does. Ids are not used twice. */
@@ -112,7 +121,7 @@ export class TrafficLog {
 
   async #send(bytes: Uint8Array): Promise<void> {
     const { ignore, ...counts } = await this.#core.call('traffic.add', bytes);
-    for (const name of ignore) this.#ignored.add(name);
+    for (const name of this.#hasPolicy ? [] : ignore) this.#ignored.add(name);
     this.counts = counts;
   }
 

@@ -16,11 +16,13 @@ const COLUMNS = ['time', 'status', 'request', 'left', 'cause', 'retry'] as const
 /** Rows that have left the screen are kept a while, so that scrolling back shows no gaps. */
 const ROWS_REMEMBERED = 500;
 
-function requestCell({ method, url, address, preflight, simulated, attempt, findings }: Row): TemplateResult {
+function requestCell({ method, url, address, preflight, simulated, attempt, findings, plan, unexplained }: Row): TemplateResult {
   const { host, path } = splitUrl(url);
   const audited = findings?.length ? label('panel.flagged', { codes: findings.join(', ') }) : '';
   return html`<span class="clipped" title=${url}>${method} ${path} <span class="muted host">${host}</span></span>
     ${address ? html`<span class="tag muted">${address}</span>` : nothing}
+    ${plan ? html`<span class="tag muted">${plan}</span>` : nothing}
+    ${unexplained ? html`<span class="tag warning" title=${unexplained}>${label('panel.policy.unexplained')}</span>` : nothing}
     ${preflight ? html`<span class="tag muted">${label('panel.preflight')}</span>` : nothing}
     ${simulated ? html`<span class="tag simulated">${label('panel.simulated')}</span>` : nothing}
     ${attempt ? html`<span class="tag warning">${label('panel.try', { attempt })}</span>` : nothing}

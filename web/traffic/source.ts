@@ -1,4 +1,5 @@
 import type { TrafficLog } from './log.ts';
+import type { Policy } from './policy.ts';
 
 /** The questions that the views ask of a log, wherever it is kept. */
 export const QUESTIONS = ['list', 'rows', 'detail', 'outline', 'report', 'bugReport', 'replay', 'close'] as const;
@@ -15,6 +16,10 @@ export interface Capture {
   readonly lagging: boolean;
   /** Whether the log outlives a navigation. */
   preserve: boolean;
+  /** The policy that is remembered for the inspected site. */
+  policy?: Policy;
+  /** Downloads a policy, which the panel may not do itself. */
+  download(url: string): Promise<string>;
   onChange?: () => void;
   catchUp(): Promise<void>;
   clear(): void;

@@ -7,6 +7,7 @@ import { openFile, startReader } from './files.ts';
 import { Inspection } from './inspection.ts';
 import { label } from './labels.ts';
 import { icon, type Part, partStyles } from './parts.ts';
+import { isPolicyFile, type Policy, type PolicyForm, policyNotices } from './policy.ts';
 import './request-list.ts';
 import './sidebar.ts';
 import type { Filter, Report } from '../core/generated/inspect.ts';
@@ -51,6 +52,8 @@ export class TrafficView extends LitElement {
   @state() private narrowing?: string;
   @state() private failure?: string;
   @state() private progress?: string;
+  @state() private ownPolicy?: Policy;
+  @query('rs-policy-form') private policyForm!: PolicyForm;
   @query('input[type=file]') private picker!: HTMLInputElement;
   @query('rs-request-list') private list?: HTMLElement;
   @query('rs-traffic-sidebar') private sidebar?: Sidebar;
@@ -59,6 +62,10 @@ export class TrafficView extends LitElement {
 
   get #shown(): Inspection | undefined {
     return this.file?.inspection ?? this.live;
+  }
+
+  get #policy(): Policy | undefined {
+    return this.capture ? this.capture.policy : this.ownPolicy;
   }
 
   protected override firstUpdated(): void {
@@ -73,7 +80,9 @@ export class TrafficView extends LitElement {
   protected override render(): TemplateResult {
     const shown = this.#shown;
     const failure = this.failure ?? shown?.failure ?? this.capture?.failure;
-    return html`${this.#toolbar()} ${failure ? html`<p class="error" role="alert">${failure}</p>` : nothing}
+    return html`${this.#toolbar()}
+      <rs-policy-form .download=${this.capture?.download} .use=${(policy: Policy) => this.#usePolicy(policy)}></rs-policy-form>
+      ${failure ? html`<p class="error" role="alert">${failure}</p>` : nothing}
       ${this.#notices()} ${keyed(shown, this.#content(shown))}
       <p class="summary">
         <span>${shown?.report?.entries ? shown.report.messages[0]?.message : nothing}</span>
@@ -106,6 +115,7 @@ export class TrafficView extends LitElement {
       ${shown ? filters : nothing}
       ${capture && !this.file ? check(label('panel.preserve'), capture.preserve, (on) => this.#preserve(on)) : nothing}
       <span class="files row">
+        <button title=${label('panel.policy.help')} @click=${() => this.policyForm.toggle()}>${label('panel.policy.open')}</button>
         <button @click=${this.#pick}>${label('panel.import')}</button>
         <button ?disabled=${!shown?.report?.kept} title=${label('panel.copy_help')} @click=${() => this.attempt(this.#copyReport())}>
           ${label('panel.copy')}
@@ -122,6 +132,7 @@ export class TrafficView extends LitElement {
     const closing = label(capture ? 'panel.back_to_live' : 'panel.close');
     return [
       file && notice(label('panel.showing_file', { name: file.name }), closing, this.#clear),
+      policyNotices(this.#policy, this.#shown?.report?.policy, (id) => this.#select(id), () => this.#usePolicy(undefined)),
       this.#shown?.report?.messages.slice(1).map(({ message }) => notice(message)),
       !file && capture?.lagging
         ? notice(label('panel.lagging'), label('panel.catch_up'), () => capture.catchUp())
@@ -186,6 +197,19 @@ export class TrafficView extends LitElement {
     this.requestUpdate();
   }
 
+  /** A file is read again, as its log has kept none of the keys and headers that a policy may test. */
+  #usePolicy(policy?: Policy): void {
+    if (this.capture) this.capture.policy = policy;
+    this.ownPolicy = policy;
+    if (this.file) void this.#open(this.file.original ?? 'sample');
+    this.requestUpdate();
+  }
+
+  async #take(file: File): Promise<void> {
+    if (await isPolicyFile(file)) await this.policyForm.takeFile(file);
+    else await this.#open(file);
+  }
+
   #preserve(preserve: boolean): void {
     if (this.capture) this.capture.preserve = preserve;
     this.requestUpdate();
@@ -216,7 +240,7 @@ export class TrafficView extends LitElement {
     const opening = ++this.#lastOpening;
     [this.failure, this.progress] = [undefined, label('panel.reading', { name })];
     try {
-      const { source, isAccessLog } = await openFile(file);
+      const { source, isAccessLog } = await openFile(file, this.#policy?.text);
       const inspection = new Inspection(this, source);
       await inspection.outline();
       if (opening !== this.#lastOpening) return await source.close();
@@ -235,7 +259,7 @@ export class TrafficView extends LitElement {
 
   #onPick(): void {
     const [file] = this.picker.files ?? [];
-    if (file) void this.#open(file);
+    if (file) void this.#take(file);
     this.picker.value = '';
   }
 
@@ -244,7 +268,7 @@ export class TrafficView extends LitElement {
     event.preventDefault();
     this.toggleAttribute('dropping', event.type === 'dragover');
     const [file] = event.dataTransfer.files;
-    if (file && event.type === 'drop') void this.#open(file);
+    if (file && event.type === 'drop') void this.#take(file);
   }
 
   #select(id?: number): void {

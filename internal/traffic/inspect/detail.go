@@ -41,6 +41,7 @@ func (c *Capture) Detail(id int) (*Detail, error) {
 		Row: c.row(r), Status: answer.Facts.Status, Headers: append([]response.Header{}, answer.Headers...),
 		Initiator: r.Initiator, Key: budget.KeyName(r.Key), Notes: notes(r), Attempts: attempts(answer),
 	}
+	d.Notes = append(d.Notes, report.Policy.Notes(id)...)
 	if answer.Reached() {
 		explained := diagnosis.Explain(answer.Response())
 		d.Diagnosis = &explained

@@ -8,6 +8,7 @@ import (
 	"ratescope/internal/traffic"
 	"ratescope/internal/traffic/audit"
 	"ratescope/internal/traffic/budget"
+	"ratescope/internal/traffic/conform"
 	"ratescope/internal/traffic/infer"
 	"ratescope/internal/traffic/record"
 	"ratescope/internal/traffic/replay"
@@ -26,6 +27,8 @@ type Report struct {
 	Budgets []*budget.Standing `json:"budgets"`
 	// Findings have the errors first.
 	Findings []*audit.Finding `json:"findings"`
+	// Policy compares the capture with the policy that it was given, if any.
+	Policy *conform.Result `json:"policy,omitempty"`
 }
 
 // Capture is a log and its analysis, which is redone on demand once the log has grown.
@@ -41,6 +44,8 @@ type Capture struct {
 	lastBudget int
 	// remasked is the log's count at the last analysis.
 	remasked int
+	// checker is nil without a policy.
+	checker *conform.Checker
 }
 
 type knownBudget struct {
@@ -104,6 +109,9 @@ func (c *Capture) analyse(identify bool) {
 	// Some findings depend on the limiter, so none is given before it is known.
 	if !c.report.Pending {
 		c.report.Findings = audit.Run(requests, c.report.Budgets)
+	}
+	if c.checker != nil {
+		c.report.Policy = c.checker.Check(requests)
 	}
 	c.report.Messages = c.report.describe(len(c.groups))
 	if first := c.FirstSkipped; first.Member != "" {

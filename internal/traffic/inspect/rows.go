@@ -44,6 +44,9 @@ type Row struct {
 	Attempt int `json:"attempt,omitempty"`
 	// Findings has the codes of those that concern it.
 	Findings []string `json:"findings,omitempty"`
+	// Plan is the caller's under the capture's policy. Unexplained says why that policy does not explain the response.
+	Plan        string `json:"plan,omitempty"`
+	Unexplained string `json:"unexplained,omitempty"`
 }
 
 // Filter picks the requests that match every field that is set, oldest first.
@@ -117,7 +120,7 @@ func (c *Capture) wanted(filter Filter) []bool {
 			drawing[i] = onBudget
 		default:
 			turnedAway := r.Outcome == traffic.Refused || r.Facts.Cause == diagnosis.Billing
-			drawing[i] = onBudget || concerned[i] || turnedAway || len(r.Facts.Limits) > 0 || r.Simulated
+			drawing[i] = onBudget || concerned[i] || turnedAway || len(r.Facts.Limits) > 0 || r.Simulated || report.Policy.Concerns(r.ID)
 		}
 	}
 	return drawing
@@ -192,6 +195,7 @@ func (c *Capture) row(r *traffic.Request) Row {
 	if c.report == nil {
 		return row
 	}
+	row.Plan, row.Unexplained = c.report.Policy.Brief(r.ID)
 	if b, _ := c.report.budgetOf(answerer(r)); b != nil {
 		row.Budget = b.ID
 	}
