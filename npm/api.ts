@@ -10,6 +10,7 @@ import { type PlanApi, planApiOver } from './plan.ts';
 import { partsOf, type ResponseParts, wireText } from './response.ts';
 import { type TuneApi, tuneApiOver } from './tune.ts';
 
+export type Verification = NonNullable<Report['policy']>;
 export type { Contents, ResponseParts, Simulation };
 
 export interface SimulateOptions {
@@ -31,6 +32,8 @@ export interface Api extends GatewayApi, TuneApi, PlanApi, PaceApi {
   explain(response: Contents | Response | ResponseParts | Error, options?: ExplainOptions): Promise<Diagnosis>;
   /** Analyses a HAR file, an access log, or a client's traces or log. JSON may be parsed already. */
   inspect(har: object | Contents): Promise<Report>;
+  /** Compares what `inspect` takes with a policy, and sends nothing. `host` chooses the API among the capture's hosts. */
+  verify(policy: object | Contents, capture: object | Contents, options?: { host?: string }): Promise<Verification>;
 }
 
 /** The core loads at the first call, so that importing the package costs nothing. */
@@ -52,6 +55,17 @@ export function apiOver(load: () => Promise<{ core: Core }>): Api {
       const text = parts ? wireText(parts) : await textOf(response);
       const present = received && /^\d{4}-.*(Z|[+-]\d\d:\d\d)$/.test(received) ? new Date(received) : new Date();
       return core.call('explain', { text, url: url ?? parts?.url, received, now: present.toJSON() });
+    },
+    async verify(policy, capture, { host } = {}) {
+      const file = isContents(capture) ? (capture as BlobPart) : await textOf(capture);
+      const log = await TrafficLog.fromFile(core, file, await textOf(policy), host);
+      try {
+        const { policy: result, messages } = await log.outline();
+        const verification = result as Verification;
+        return { ...verification, messages: [...verification.messages, ...messages.slice(1)] };
+      } finally {
+        await log.close();
+      }
     },
     async inspect(har) {
       const log = await TrafficLog.fromFile(core, isContents(har) ? (har as BlobPart) : await textOf(har));

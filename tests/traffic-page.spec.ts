@@ -138,3 +138,20 @@ test('the sample can be explored and replayed by keyboard, and passes axe', asyn
   await expectAccessible(page);
   await expectFitsPhone(page);
 });
+
+test('a dropped policy is compared with the open file', async ({ page, browser }) => {
+  const path = await record(browser, 'policy.har', `getEach(5, '/api/items/#')`);
+  await page.goto('/traffic/index.html');
+  await page.locator('input[type=file]').setInputFiles(path);
+  const { rows, button } = trafficView(page);
+  await expect(rows.first()).toBeVisible();
+  await drop(page, 'limits.yaml', 'version: 1\nservers: [{ limits: [{ algorithm: gcra, limit: 9, period: 1h }] }]');
+  await expect(page.getByText('but the headers state a limit of 3')).toBeVisible();
+  await expect(rows.last()).toContainText('unexplained');
+  await button('Policy').click();
+  await expectAccessible(page);
+  await page.screenshot({ path: test.info().outputPath('policy.png') });
+  await expectFitsPhone(page);
+  await button('Remove policy').click();
+  await expect(rows.last()).not.toContainText('unexplained');
+});

@@ -16,7 +16,11 @@ type keptPolicy struct {
 	Text string `json:"text"`
 }
 
-func readPolicy(in gatewayText) (keptPolicy, error) {
+type policyText struct {
+	Text string `json:"text"`
+}
+
+func readPolicy(in policyText) (keptPolicy, error) {
 	opened, err := open.Text([]byte(in.Text), gateway.ImportOptions{})
 	if err != nil {
 		return keptPolicy{}, err
@@ -33,14 +37,14 @@ func readPolicy(in gatewayText) (keptPolicy, error) {
 	return keptPolicy{s.Name, string(text)}, err
 }
 
-type policyInput struct {
+type usePolicyInput struct {
 	logInput
 	// Text is left out to use no policy.
 	Text *string `json:"text,omitempty"`
 	Host string  `json:"host,omitempty"`
 }
 
-func usePolicy(c *inspect.Capture, in policyInput) (call.None, error) {
+func usePolicy(c *inspect.Capture, in usePolicyInput) (call.None, error) {
 	if in.Text == nil {
 		c.UsePolicy(nil, "")
 		return call.None{}, nil

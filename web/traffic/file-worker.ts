@@ -4,7 +4,8 @@ import { TrafficLog } from './log.ts';
 import { sampleHar } from './sample.ts';
 import type { Source } from './source.ts';
 
-export type Question = { file: Blob | 'sample'; policy?: string } | { log: number; method: keyof Source; args: unknown[] };
+export type Question =
+  { file: Blob | 'sample'; policy?: string } | { log: number; method: keyof Source; args: unknown[] };
 export type FileRead = { log: number; isAccessLog: boolean };
 export type Answer = { id: number; result?: unknown; error?: string };
 
@@ -19,7 +20,11 @@ const logs = new Map<number, TrafficLog>();
 
 async function answer(question: Question): Promise<unknown> {
   if ('file' in question) {
-    const log = await TrafficLog.fromFile(core, question.file === 'sample' ? await sampleHar(core) : question.file, question.policy);
+    const log = await TrafficLog.fromFile(
+      core,
+      question.file === 'sample' ? await sampleHar(core) : question.file,
+      question.policy,
+    );
     logs.set(log.limits.log, log);
     return { log: log.limits.log, isAccessLog: log.isAccessLog } satisfies FileRead;
   }

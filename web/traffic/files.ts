@@ -36,7 +36,10 @@ function ask(question: Question): Promise<unknown> {
 }
 
 /** Rejects with the core's reason if the file is too big or holds no traffic. */
-export async function openFile(file: Blob | 'sample', policy?: string): Promise<{ source: Source; isAccessLog: boolean }> {
+export async function openFile(
+  file: Blob | 'sample',
+  policy?: string,
+): Promise<{ source: Source; isAccessLog: boolean }> {
   const { log, isAccessLog } = (await ask({ file, policy })) as FileRead;
   const methods = QUESTIONS.map((method) => [method, (...args: unknown[]) => ask({ log, method, args })]);
   return { source: Object.fromEntries(methods) as Source, isAccessLog };

@@ -39,7 +39,9 @@ async function textOf(given: string, download: Download): Promise<string> {
     download(url).catch(() => Promise.reject(new Error(label('panel.policy.not_fetched'))));
   const text = await get(address);
   if (!/^\s*</.test(text) && !text.includes('<rate-scope')) return text;
-  const figure = new DOMParser().parseFromString(text, 'text/html').querySelector('rate-scope:is([share], [src], [preset])');
+  const figure = new DOMParser()
+    .parseFromString(text, 'text/html')
+    .querySelector('rate-scope:is([share], [src], [preset])');
   const [share, src, preset] = ['share', 'src', 'preset'].map((name) => figure?.getAttribute(name));
   if (share) return decodeShare(share);
   if (src) return get(new URL(src, address).href);
@@ -122,7 +124,12 @@ export class PolicyForm extends LitElement {
 
 const FINDINGS_SHOWN = 3;
 
-export function policyNotices(policy: Policy | undefined, result: Report['policy'], select: (id?: number) => void, remove: () => void): Part {
+export function policyNotices(
+  policy: Policy | undefined,
+  result: Report['policy'],
+  select: (id?: number) => void,
+  remove: () => void,
+): Part {
   if (!policy) return nothing;
   const finding = ({ says, proven, requests }: NonNullable<Report['policy']>['findings'][number]): TemplateResult =>
     html`<p class="notice">

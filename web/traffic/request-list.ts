@@ -16,7 +16,17 @@ const COLUMNS = ['time', 'status', 'request', 'left', 'cause', 'retry'] as const
 /** Rows that have left the screen are kept a while, so that scrolling back shows no gaps. */
 const ROWS_REMEMBERED = 500;
 
-function requestCell({ method, url, address, preflight, simulated, attempt, findings, plan, unexplained }: Row): TemplateResult {
+function requestCell({
+  method,
+  url,
+  address,
+  preflight,
+  simulated,
+  attempt,
+  findings,
+  plan,
+  unexplained,
+}: Row): TemplateResult {
   const { host, path } = splitUrl(url);
   const audited = findings?.length ? label('panel.flagged', { codes: findings.join(', ') }) : '';
   return html`<span class="clipped" title=${url}>${method} ${path} <span class="muted host">${host}</span></span>

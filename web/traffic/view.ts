@@ -132,7 +132,12 @@ export class TrafficView extends LitElement {
     const closing = label(capture ? 'panel.back_to_live' : 'panel.close');
     return [
       file && notice(label('panel.showing_file', { name: file.name }), closing, this.#clear),
-      policyNotices(this.#policy, this.#shown?.report?.policy, (id) => this.#select(id), () => this.#usePolicy(undefined)),
+      policyNotices(
+        this.#policy,
+        this.#shown?.report?.policy,
+        (id) => this.#select(id),
+        () => this.#usePolicy(undefined),
+      ),
       this.#shown?.report?.messages.slice(1).map(({ message }) => notice(message)),
       !file && capture?.lagging
         ? notice(label('panel.lagging'), label('panel.catch_up'), () => capture.catchUp())

@@ -132,7 +132,7 @@ func (t *trial) testRetryAfter() []Check {
 	}
 	// A wait that is too short still works near the end of a window, so one success is not enough.
 	var early, honoured int
-	for range 5 {
+	for range 8 {
 		due, wait := dueAfter(&last)
 		why := t.outOfTime()
 		if due <= t.shareEnds || early > 0 {
@@ -152,7 +152,7 @@ func (t *trial) testRetryAfter() []Check {
 		}
 		if early == 2 {
 			return []Check{check.ends(Failed, "verify.saw.early", "wait", wait)}
-		} else if early == 0 && honoured == 2 || honoured == 1 && early == 0 && t.limit.Facts.Bucket {
+		} else if early == 0 && honoured == 2 {
 			return []Check{check.ends(Passed, "verify.saw.retried", "wait", wait)}
 		}
 		if last = retry; retry.admitted() > 0 {

@@ -79,7 +79,7 @@ func seconds(nanoseconds int64) float64 { return float64(nanoseconds/millisecond
 
 // testUnlimited sends more than the policy's other limits would admit at once, since one of those may cover the route by mistake.
 func (s *session) testUnlimited(t *target) []Check {
-	const fewest, most = 40, 200
+	const fewest, most = 120, 300
 	count := fewest
 	for i := range s.policy.Rules {
 		if rule := &s.policy.Rules[i]; rule.Facts.Timed() && rule.Limiter.Capacity() < most {

@@ -69,9 +69,7 @@ func (t *trial) add(r round, check Check, saw message.Message) bool {
 	t.rounds = append(t.rounds, r)
 	stated := theory{policy: t.policy}
 	off := stated.replay(t.rounds, 0)
-	// A short first round may lie across the end of a window by chance, but not in two trials.
-	start, end := r.span()
-	if isShort := len(t.rounds) == 1 && end-start < t.limit.fill/8; off == nil || !isShort && stated.fits(t.rounds) {
+	if off == nil || t.explains(stated, t.rounds) {
 		return true
 	}
 	t.tooMany = t.rounds[off.round].admitted() > off.most
@@ -84,6 +82,16 @@ func (t *trial) add(r round, check Check, saw message.Message) bool {
 	}
 	t.fault = &check
 	return false
+}
+
+// explains leaves the windows where the policy puts them while the trial is short. It may then lie across the end of
+// the server's window by chance, but not twice running.
+func (t *trial) explains(account theory, rounds []round) bool {
+	start, _ := rounds[0].span()
+	if _, end := rounds[len(rounds)-1].span(); end-start < t.limit.fill/4 {
+		return account.replay(rounds, 0) == nil
+	}
+	return account.fits(rounds)
 }
 
 func (t *trial) rival(change func(*scenario.Limit)) theory {
@@ -158,7 +166,7 @@ func (t *trial) testSharing(other neighbour) {
 	}
 	opposite := slices.Clone(t.rounds)
 	opposite[len(opposite)-1].from = t.from
-	if check.Status, check.Observed = Passed, message.New("verify.saw.neighbour", "saw", r.observed()); (theory{t.policy, shares}).fits(opposite) {
+	if check.Status, check.Observed = Passed, message.New("verify.saw.neighbour", "saw", r.observed()); t.explains(theory{t.policy, shares}, opposite) {
 		check = check.skipped(message.New("verify.why.slow", "saw", r.observed()))
 	}
 	t.checks = append(t.checks, check)

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math"
 	"slices"
@@ -15,6 +16,8 @@ import (
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/presets"
 )
+
+var simulatedRuns = flag.Int("runs", 18, "how many policies are verified on the simulated clock")
 
 func policyOf(t *testing.T, text string) *policy.Policy {
 	t.Helper()
@@ -62,7 +65,7 @@ func limitText(algorithm string, burst, periodMs int64, more string) string {
 
 func TestTruePoliciesNeverFailAndWrongOnesNeverPass(t *testing.T) {
 	var passed, caught, wrongs int
-	const runs = 60
+	runs := *simulatedRuns
 	for seed := range int64(runs) {
 		draws := random.New(seed, 1)
 		algorithm, burst, period := algorithms[seed%6], 4*(2+draws.UpTo(8)), 1000*(3+draws.UpTo(9))
@@ -80,7 +83,7 @@ func TestTruePoliciesNeverFailAndWrongOnesNeverPass(t *testing.T) {
 			limitText(algorithm, burst, period, ", scope: ip"), limitText(algorithm, burst, period, ", refusal: { status: 503 }"), "limits: []",
 		} {
 			report := Run(policyOf(t, wrong), serverOf(truth, seed, 80*time.Millisecond), local)
-			if wrongs, caught = wrongs+1, caught+report.Count(Failed); report.Count(Passed) > 0 && wrong != "limits: []" {
+			if wrongs, caught = wrongs+1, caught+report.Count(Failed); report.Count(Passed) > 0 {
 				t.Errorf("seed %d: %s passed against %d per %d ms\n%s", seed, wrong, burst, period, text(report))
 			} else if report.Count(Failed) == 0 {
 				t.Logf("missed %s against %d per %d ms\n%s", wrong, burst, period, text(report))

@@ -80,10 +80,12 @@ export interface Calls {
   'traffic.markdown': { input: wasmapi.LogInput; output: string };
   'traffic.open': { input: wasmapi.OpenInput; output: wasmapi.Opened };
   'traffic.outline': { input: wasmapi.LogInput; output: inspect.Report };
+  'traffic.read_policy': { input: wasmapi.PolicyText; output: wasmapi.KeptPolicy };
   'traffic.refuse': { input: wasmapi.RefuseInput; output: { [key: string]: never } };
   'traffic.replay': { input: wasmapi.ReplayInput; output: replay.Replay };
   'traffic.report': { input: wasmapi.LogInput; output: inspect.Report };
   'traffic.rows': { input: wasmapi.RowsInput; output: inspect.Row[] };
+  'traffic.use_policy': { input: wasmapi.UsePolicyInput; output: { [key: string]: never } };
   'tune.add': { input: Uint8Array; output: { [key: string]: never } };
   'tune.advised': { input: wasmapi.TuneSearchInput; output: scenario.Scenario };
   'tune.close': { input: wasmapi.AccessLogInput; output: { [key: string]: never } };

@@ -122,6 +122,12 @@ export type ImportInput = {
   set?: { [key: string]: string };
 };
 
+/** KeptPolicy is a policy in the form that a page may store: its listed keys are fingerprints. */
+export type KeptPolicy = {
+  name: string;
+  text: string;
+};
+
 export type LinesInput = LogInput & {
   /** `member` names the log inside its archive, if any. */
   member?: string;
@@ -310,6 +316,10 @@ export type PolicyTable = {
   algorithms: AlgorithmChoice[];
 };
 
+export type PolicyText = {
+  text: string;
+};
+
 export type PosterFileInput = small.ScenarioSource & {
   view?: Partial<figure.View>;
   lang?: string;
@@ -368,4 +378,10 @@ export type TuneTryInput = TuneSearchInput & {
 
 export type UnreadableInput = AccessFileInput & {
   detail: string;
+};
+
+export type UsePolicyInput = LogInput & {
+  /** `text` is left out to use no policy. */
+  text?: string;
+  host?: string;
 };
