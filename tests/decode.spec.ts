@@ -19,7 +19,7 @@ test('opens on an example, with the next request apart from the full bucket', as
 
 test('every example can be reached by keyboard, and is accessible', async ({ page }) => {
   await page.getByRole('button', { name: 'Token bucket' }).focus();
-  for (const answer of ['Wait 1 min', 'Out of credit', 'shared quota', 'Quota spent', 'Wait 2 min']) {
+  for (const answer of ['Wait 1 min', 'Out of credit', 'shared quota', 'Quota spent', 'Out of credit', 'Wait 2 min']) {
     await page.keyboard.press('Tab');
     await page.keyboard.press('Enter');
     await expect(verdict(page)).toContainText(answer);
