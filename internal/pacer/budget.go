@@ -197,7 +197,11 @@ func (b *budget) readyAt(now float64, size prompt.Size, queued int, longest floa
 		if b.shape != window {
 			need += b.costs.usual()/3 + b.rounding()
 		}
-		at = max(fitsAt(need), b.turnAt(b.costs.own(size)))
+		// There is no turn to wait for while the whole queue fits with room to spare, even if others have as long a one.
+		spare := float64(queued+2) * max(b.crowd.crowding(), 3) * b.costs.usual()
+		if at = fitsAt(need); b.shape != window || l.usedAt(now)+spare > b.limit {
+			at = max(at, b.turnAt(b.costs.own(size)))
+		}
 	case b.shape == bucket:
 		// A reserve costs a bucket nothing once it is empty, since the refill is then all that there is to spend.
 		at = fitsAt(cost + min(max(times(3, spread), times(4, b.costs.usual()))+b.rounding(), b.limit/4))
