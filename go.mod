@@ -16,6 +16,8 @@ require (
 
 require github.com/kballard/go-shellquote v0.0.0-20180428030007-95032a82bc51
 
+require github.com/aymanbagabas/go-udiff v0.4.2
+
 require (
 	github.com/BurntSushi/toml v1.6.0
 	github.com/a-h/parse v0.0.42 // indirect

@@ -1,11 +1,11 @@
 import type { Core, Input } from '../web/core/calls.ts';
-import type { Exported } from '../web/core/generated/export.ts';
+import type { Exported, Patch } from '../web/core/generated/export.ts';
 import type { Imported } from '../web/core/generated/gateway.ts';
 import type { Message } from '../web/core/generated/message.ts';
 import type { Scenario } from '../web/core/generated/scenario.ts';
 import { type Contents, textOf } from './contents.ts';
 
-export type { Exported, Imported };
+export type { Exported, Imported, Patch };
 
 export interface ImportOptions {
   /** Narrows the policy to one host, or to a server block or frontend by name or number. */
@@ -21,8 +21,10 @@ export interface ExportOptions {
   to: string;
   /** The scenario's server to write, by name or number. The first, unless given. */
   server?: string;
-  /** The header that carries a caller's key. Authorization, unless given. */
+  /** The header that carries a caller's key, in place of where the scenario says. */
   keyHeader?: string;
+  /** Gives the file even if it does not limit the same requests as the scenario. `details` always does, and lists the differences. */
+  allowLoss?: boolean;
   /** The language of a page of documentation. */
   lang?: string;
   /** A file name for a page's image, which `details` then gives as `image`. Without one, the page holds the image. */
@@ -41,6 +43,12 @@ export interface GatewayApi {
   /** Writes a scenario's limits for a target. The scenario may be an object, text, a preset's name or a configuration. */
   exportConfig(scenario: object | Contents, options: ExportOptions & WithDetails): Promise<Exported>;
   exportConfig(scenario: object | Contents, options: ExportOptions | string): Promise<string>;
+  /** Gives the patch that makes your own files, by name, enforce a scenario. It changes no file. */
+  patchConfig(
+    files: Record<string, Contents>,
+    scenario: object | Contents,
+    options?: { server?: string },
+  ): Promise<Patch>;
 }
 
 function isScenario(core: Core, text: string): Promise<boolean> {
@@ -74,12 +82,22 @@ export function gatewayApiOver(core: Core): GatewayApi {
 
   async function exportConfig(scenario: object | Contents, given: ExportOptions | string): Promise<unknown> {
     const options: ExportOptions & Partial<WithDetails> = typeof given === 'string' ? { to: given } : { ...given };
-    const { to, server, keyHeader, lang, image, details } = options;
+    const { to, server, keyHeader, lang, image, details, allowLoss } = options;
     const { source } = await sourceOf(core, scenario);
     const input = { ...source, target: to, options: { server, key_header: keyHeader, lang, image } };
     const exported = await core.call('gateway.export', input);
-    return details ? exported : exported.text;
+    if (details) return exported;
+    if (allowLoss || !exported.differences.length) return exported.text;
+    const listed = exported.differences.map(({ says }) => says.message).join('\n');
+    throw new Error(`The file differs from the scenario; allowLoss accepts that.\n${listed}`);
   }
 
-  return { importConfig, exportConfig } as GatewayApi;
+  async function patchConfig(own: Record<string, Contents>, scenario: object | Contents, options = {}): Promise<Patch> {
+    const files = await Promise.all(
+      Object.entries(own).map(async ([name, contents]) => ({ name, text: await textOf(contents) })),
+    );
+    return core.call('gateway.into', { ...(await sourceOf(core, scenario)).source, into: { files }, options });
+  }
+
+  return { importConfig, exportConfig, patchConfig } as GatewayApi;
 }

@@ -21,6 +21,7 @@ export const explain: Api['explain'] = api.explain;
 export const inspect: Api['inspect'] = api.inspect;
 export const importConfig: Api['importConfig'] = api.importConfig;
 export const exportConfig: Api['exportConfig'] = api.exportConfig;
+export const patchConfig: Api['patchConfig'] = api.patchConfig;
 export const tune: Api['tune'] = api.tune;
 export const diff: Api['diff'] = api.diff;
 export const plan: Api['plan'] = api.plan;

@@ -3,6 +3,15 @@ import { type Api, apiOver } from './api.ts';
 
 export { RateScope } from '../web/embed/embed.ts';
 
-export const { simulate, explain, inspect, importConfig, exportConfig, tune, diff, plan, pacedFetch }: Api = apiOver(
-  () => import('./node-core.ts'),
-);
+export const {
+  simulate,
+  explain,
+  inspect,
+  importConfig,
+  exportConfig,
+  patchConfig,
+  tune,
+  diff,
+  plan,
+  pacedFetch,
+}: Api = apiOver(() => import('./node-core.ts'));

@@ -7,6 +7,7 @@ command -v "${CHROMIUM:-chromium}" >/dev/null || missing+=(chromium)
 command -v "${FIREFOX:-firefox-esr}" >/dev/null || missing+=(firefox-esr)
 PATH=$PATH:/usr/sbin
 command -v nginx >/dev/null || missing+=(nginx-light)
+command -v patch >/dev/null || missing+=(patch)
 command -v haproxy >/dev/null || missing+=(haproxy)
 /usr/bin/python3 -c 'import urllib3' 2>/dev/null || missing+=(python3-urllib3)
 /usr/bin/python3 -c 'import github, requests' 2>/dev/null || missing+=(python3-github python3-requests)

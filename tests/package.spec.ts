@@ -126,7 +126,7 @@ test('it imports and exports configurations as the command does', async () => {
         await importConfig(config),
         await importConfig(config, { details: true }),
         await simulate(config),
-        await exportConfig(config, { to: 'haproxy' }),
+        await exportConfig(config, { to: 'haproxy', allowLoss: true }),
         await exportConfig('bucket-api', { to: 'go', keyHeader: 'X-Key', details: true }),
         (await importConfig('include conf.d/*.conf; limit_req zone=a;', { includes })).servers[0].limits[0].limit,
         await importConfig('limit_req zone=a;').catch((error) => error.message),
@@ -199,7 +199,7 @@ test('a git URL builds on install, and runs every function', async () => {
     'access.log': log,
     'all.js': `import { readFileSync } from 'node:fs';
       import { explain, exportConfig, importConfig, inspect, plan, simulate, tune } from 'ratescope';
-      const config = await exportConfig('bucket-api', 'nginx');
+      const config = await exportConfig('bucket-api', { to: 'nginx', allowLoss: true });
       console.log(JSON.stringify([
         await simulate('bucket-vs-window'),
         (await explain({ status: 429, headers: { 'retry-after': 12 } })).cause,

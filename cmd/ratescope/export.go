@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ratescope/internal/export"
+	"ratescope/internal/export/plain"
 	"ratescope/internal/message"
 	"ratescope/internal/message/locale"
 )
@@ -17,25 +18,31 @@ import (
 func init() { commands = append(commands, newExport) }
 
 func newExport() *cobra.Command {
-	var target string
+	var target, into string
 	var options export.Options
 	var asJSON, allowLoss bool
 	cmd := &cobra.Command{
-		Use:   "export --to TARGET FILE|PRESET",
+		Use:   "export (--to TARGET | --into FILE) FILE|PRESET",
 		Short: "Write a scenario's limits as a gateway's configuration, as code or as a page of documentation",
 		Long: "Write a scenario's limits as a gateway's configuration, as code or as a page of documentation.\n\n" +
 			"The file goes to standard output, and how it differs from the scenario to standard error.",
-		Example: "  ratescope export --to nginx limits.json > nginx.conf\n  ratescope export --to haproxy nginx.conf\n" +
+		Example: "  ratescope export --to nginx limits.json > nginx.conf\n  ratescope export --into nginx.conf limits.json | patch -p1\n" +
 			"  ratescope export --to markdown --lang it limits.json > rate-limits.md",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completePresets,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if target == "" {
+			if target != "" && into != "" {
+				return errors.New("--to writes a new file and --into patches your own; give only one")
+			} else if target == "" && into == "" {
 				return fmt.Errorf("--to needs one of: %s", strings.Join(export.TargetNames(), ", "))
 			}
 			s, _, err := readScenario(cmd, args[0])
 			if err != nil {
 				return err
+			}
+			if into != "" {
+				differs, err := exportInto(cmd, into, s, options, asJSON)
+				return failOnLoss(err, differs && !allowLoss)
 			}
 			exported, err := export.Export(target, s, options)
 			if err != nil {
@@ -54,14 +61,12 @@ func newExport() *cobra.Command {
 			} else if err = printText(cmd, exported.Text); err == nil {
 				_, err = fmt.Fprint(cmd.ErrOrStderr(), printable(describeExport(exported, options)))
 			}
-			if err == nil && len(exported.Differences) > 0 && !allowLoss {
-				return findingError{errors.New("the file differs from the policy; --allow-loss accepts that")}
-			}
-			return err
+			return failOnLoss(err, len(exported.Differences) > 0 && !allowLoss)
 		},
 	}
 	addPolicyFlags(cmd)
 	cmd.Flags().StringVar(&target, "to", "", "one of "+strings.Join(export.TargetNames(), ", "))
+	cmd.Flags().StringVar(&into, "into", "", "print a patch that makes this configuration, or this folder, enforce the policy")
 	cmd.Flags().StringVar(&options.Server, "server", "", "the scenario's server to write, by name or number (default the first)")
 	cmd.Flags().StringVar(&options.KeyHeader, "key-header", "", "the header that carries a caller's key (default: where the policy says)")
 	cmd.Flags().StringVar(&options.Lang, "lang", "", "the language of documentation: "+strings.Join(locale.Tags(), ", ")+" (default en)")
@@ -70,6 +75,22 @@ func newExport() *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the file and how it differs as one JSON object")
 	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions(export.TargetNames(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
+}
+
+func failOnLoss(err error, isLossy bool) error {
+	if err == nil && isLossy {
+		return findingError{errors.New("the result differs from the policy; --allow-loss accepts that")}
+	}
+	return err
+}
+
+func describeDifferences(differences []plain.Difference) (text string) {
+	for _, difference := range differences {
+		if text += "  " + difference.Says.Text + "\n"; difference.Example != "" {
+			text += "    For example: " + difference.Example + "\n"
+		}
+	}
+	return text
 }
 
 func checkPageOptions(target export.Target, options export.Options) error {
@@ -89,9 +110,7 @@ func describeExport(exported *export.Exported, options export.Options) string {
 	if count := len(exported.Differences); count > 0 {
 		fmt.Fprintf(&text, "\n%s\n", message.New("export.lossy", "count", count).Text)
 	}
-	for _, difference := range exported.Differences {
-		fmt.Fprintf(&text, "  %s\n    For example: %s\n", difference.Says.Text, difference.Example)
-	}
+	text.WriteString(describeDifferences(exported.Differences))
 	if exported.Difference != nil {
 		fmt.Fprintf(&text, "\n%s\n", exported.Difference.Says.Text)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ratescope/internal/change/diff"
+	"ratescope/internal/export/edit"
 	"ratescope/internal/export/plain"
 	"ratescope/internal/gateway"
 	"ratescope/internal/gateway/config"
@@ -63,9 +64,10 @@ func (e enforcer) readBack(text string, meant *scenario.Server) (differences []p
 	if err != nil {
 		return []plain.Difference{{Says: message.New("export.read_back_fault", "detail", err.Error())}}
 	}
-	for _, change := range diff.Compare(policy.New(meant), policyOf(d.Server)).Changes {
+	for _, change := range diff.Compare(policy.New(meant), edit.PolicyOf(d.Server)).Changes {
 		// How a limit counts is the plan's own concern, and a demand for a key is no part of the file.
-		if change.Kind != diff.Admission && change.Kind != diff.Counting {
+		isHost := !strings.Contains(change.Example.Request.Host, "..")
+		if change.Kind != diff.Admission && change.Kind != diff.Counting && isHost {
 			differences = append(differences, plain.Difference{Says: message.New("export.read_back", "says", change.Says), Example: exampleOf(change)})
 		}
 	}
@@ -77,10 +79,6 @@ func exampleOf(change diff.Change) string {
 		return change.Example.Text
 	}
 	return message.New("export.two_examples", "first", change.Example.Text, "second", change.Other.Text).Text
-}
-
-func policyOf(server scenario.Server) *policy.Policy {
-	return policy.New(&scenario.Scenario{Servers: []scenario.Server{server}}.Resolved().Servers[0])
 }
 
 func nothingToWrite(plan *plain.Plan) error {

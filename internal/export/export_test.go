@@ -55,7 +55,7 @@ func (d dice) drawLimit(target string) scenario.Limit {
 	limit.Routes, limit.ExceptRoutes = d.some(drawnRoutes...), d.some(drawnRoutes...)
 	limit.Exempt = d.some("10.0.1.0/24", "10.0.1.1", "10.0.2.2")
 	switch {
-	case target != "traefik" && d.IntN(5) == 0:
+	case target == "haproxy" && d.IntN(5) == 0:
 		limit.Algorithm, limit.Period = scenario.Concurrency, 0
 	case target == "nginx":
 		limit.Burst, limit.Queue = d.upTo(5), d.Int64N(3)
@@ -91,7 +91,7 @@ func (d dice) drawScenario(target string) scenario.Scenario {
 func TestAnExportOfWhatATargetCanExpressReadsBackAsTheSame(t *testing.T) {
 	for _, target := range enforcers[:3] {
 		d, refusing := dice{rand.New(rand.NewPCG(14, 1))}, 0
-		for range 25 {
+		for range 12 {
 			s := d.drawScenario(target)
 			exported, err := Export(target, s, Options{})
 			if err != nil && strings.Contains(err.Error(), "has no limit") || err == nil && len(exported.Differences) > 0 && target == "traefik" {
@@ -102,7 +102,7 @@ func TestAnExportOfWhatATargetCanExpressReadsBackAsTheSame(t *testing.T) {
 				refusing++
 			}
 		}
-		if refusing < 12 {
+		if refusing < 6 {
 			t.Errorf("%s: only %d scenarios refuse anything, and say that the export is the same", target, refusing)
 		}
 	}

@@ -8,6 +8,7 @@ import { CoreError } from '../core/protocol.ts';
 import { controlStyles } from '../styles.ts';
 import { readPolicyFiles } from './files.ts';
 import gatewayCss from './gateway.css';
+import { filesOf } from './patch-button.ts';
 
 const example = `limit_req_zone $binary_remote_addr zone=api:10m rate=5r/s;
 limit_req zone=api burst=12 delay=8;`;
@@ -167,7 +168,9 @@ export class ImportDialog extends LitElement {
   async #import(): Promise<void> {
     const given = this.fields.filter(({ value, hint }) => value || hint === undefined);
     const set = Object.fromEntries(given.map(({ name, value }) => [name, value]));
-    const imported: Imported = await core.call('gateway.import', { files: this.files, site: this.site, set });
+    const input = { files: this.files, site: this.site, set };
+    const imported: Imported = await core.call('gateway.import', input);
+    if (imported.gateway) filesOf.set(imported, input);
     const placeholders = imported.placeholders ?? [];
     const hints = Object.fromEntries(placeholders.map((it) => [it.name, it.default ?? it.source]));
     this.#ask(Object.keys(hints), hints);

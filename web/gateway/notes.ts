@@ -2,8 +2,10 @@ import { css, html, LitElement, nothing, type TemplateResult, unsafeCSS } from '
 import { customElement, property } from 'lit/decorators.js';
 import type { Note, Trap } from '../core/generated/config.ts';
 import type { Imported } from '../core/generated/gateway.ts';
+import type { Scenario } from '../scenario.ts';
 import { controlStyles } from '../styles.ts';
 import gatewayCss from './gateway.css';
+import './patch-button.ts';
 
 /** Sentences past these are folded, so that the figure stays near. */
 const mostShown = 3;
@@ -21,10 +23,11 @@ function noteItem(note: Note): TemplateResult {
   return html`<li>${placeOf(note)}${note.says.message}</li>`;
 }
 
-function trapItem(trap: Trap): TemplateResult {
+function trapItem(trap: Trap, imported: Imported): TemplateResult {
   return html`<li>
     <span class="severity ${trap.severity}-trap">${trap.severity}</span> ${placeOf(trap)}${trap.says.message}
     <span class="fix"><b>Fix:</b> ${trap.fix.message} <span class="place">${trap.code}</span></span>
+    ${trap.edits ? html`<rs-patch-button .imported=${imported} .edits=${trap.edits}></rs-patch-button>` : nothing}
   </li>`;
 }
 
@@ -46,6 +49,7 @@ export class GatewayNotes extends LitElement {
   @property({ attribute: false }) imported!: Imported;
   /** Set once the scenario's limits are no longer the configuration's. What was said of those is then folded away. */
   @property({ attribute: false }) edited = false;
+  @property({ attribute: false }) scenario?: Scenario;
 
   static override styles = [
     controlStyles,
@@ -72,11 +76,16 @@ export class GatewayNotes extends LitElement {
     const { title, explanation, traps, unmodelled } = this.imported;
     const sections = html`${this.#choices()}<section>
       ${section('unknown', `Unknown (${unmodelled.length})`, unmodelled.map(noteItem))}
-      ${section('traps', `Traps (${traps.length})`, traps.map(trapItem))}
+      ${section(
+        'traps',
+        `Traps (${traps.length})`,
+        traps.map((trap) => trapItem(trap, this.imported)),
+      )}
       ${section('explanation', title ? `What this ${title} configuration does` : 'Notes', explanation.map(noteItem))}
     </section>`;
     if (!this.edited) return sections;
-    return html`<details>
+    return html`<p><rs-patch-button .imported=${this.imported} .scenario=${this.scenario}></rs-patch-button></p>
+    <details>
       <summary>You have changed the limits. Show what was said of the ${title} configuration as imported</summary>
       ${sections}
     </details>`;

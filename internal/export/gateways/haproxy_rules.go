@@ -31,6 +31,7 @@ func haproxyHas(_ *plain.Plan, v *plain.Value) bool {
 // haproxyRules writes the variables and ACLs that work out values and conditions.
 type haproxyRules struct {
 	plan    *plain.Plan
+	prefix  string
 	text    plain.Text
 	names   plain.Names
 	samples map[*plain.Value]string
@@ -38,7 +39,7 @@ type haproxyRules struct {
 }
 
 func newHAProxyRules(p *plain.Plan) *haproxyRules {
-	return &haproxyRules{plan: p, names: plain.Names{}, samples: map[*plain.Value]string{}, acls: map[*plain.Cond]string{}}
+	return &haproxyRules{plan: p, prefix: "rl_", names: plain.Names{}, samples: map[*plain.Value]string{}, acls: map[*plain.Cond]string{}}
 }
 
 // word keeps HAProxy's reader of lines away from text that has no single quote.
@@ -53,7 +54,7 @@ func (r *haproxyRules) rule(when *plain.Cond, format string, args ...any) {
 	r.text.Line("%s", strings.TrimSuffix("http-request "+fmt.Sprintf(format, args...)+" if "+r.condition(when), " if "))
 }
 
-func (r *haproxyRules) variable(name string) string { return "txn.rl_" + r.names.Free(name) }
+func (r *haproxyRules) variable(name string) string { return "txn." + r.prefix + r.names.Free(name) }
 
 func (r *haproxyRules) sample(v *plain.Value) string { return r.named(v, "text") }
 
@@ -127,7 +128,7 @@ func (r *haproxyRules) behind(variable string, v *plain.Value) {
 	r.rule(plain.Always, "set-var(%s) src", variable)
 	item, passed := "src", ""
 	for hop := range cmp.Or(v.Caller.Hops, mostProxies) {
-		name := "rl_" + r.names.Free("from_proxy")
+		name := r.prefix + r.names.Free("from_proxy")
 		if hop == 0 || v.Caller.Hops == 0 {
 			r.acl(name, item+" -m ip", v.Caller.Proxies)
 		} else {
@@ -206,7 +207,7 @@ func (r *haproxyRules) aclOf(c *plain.Cond) string {
 	if r.acls[c] != "" {
 		return r.acls[c]
 	}
-	name, variable := "rl_"+r.names.Free(flagName(c)), ""
+	name, variable := r.prefix+r.names.Free(flagName(c)), ""
 	for _, choice := range c.PartsOf(plain.Any) {
 		if choice.Op == plain.Passes {
 			r.test(name, choice)

@@ -75,6 +75,7 @@ func WriteNginx(p *plain.Plan) string {
 			limit.Refusal.Status = 429
 		}
 	}
+	w.orderStages()
 	servers := w.servers()
 	for _, counter := range p.Counters() {
 		w.zone(counter)
@@ -93,6 +94,17 @@ func WriteNginx(p *plain.Plan) string {
 	t.Line("}")
 	p.Say("export.nginx_wait")
 	return t.String()
+}
+
+// orderStages puts limit_req first, which has spent by the time that limit_conn refuses.
+func (w *nginxWriter) orderStages() {
+	for _, limit := range w.Limits {
+		if limit.Stage = 1; limit.Period == 0 {
+			limit.Stage = 2
+		}
+	}
+	slices.SortStableFunc(w.Limits, func(a, b *plain.Limit) int { return int(a.Stage - b.Stage) })
+	w.InOrder = w.Limits[0].Stage != w.Limits[len(w.Limits)-1].Stage
 }
 
 func (w *nginxWriter) proxies() string {

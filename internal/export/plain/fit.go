@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ratescope/internal/gateway/config"
+	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
 )
 
@@ -204,4 +205,16 @@ var changes = []struct {
 	{"export.not_central", false, func(wanted, _ *scenario.Limit) bool { return wanted.Central }},
 	{"export.no_lockout", true, func(wanted, _ *scenario.Limit) bool { return wanted.Lockout != 0 }},
 	{"export.no_credit", true, func(wanted, _ *scenario.Limit) bool { return wanted.Free }},
+}
+
+// Nearest gives the terms of one of a server's limits as a target can have them, or none, and what sets them apart.
+func Nearest(server scenario.Server, index int, can *Abilities) (terms scenario.Limit, differences []Difference, notes []message.Message) {
+	server.Limits = server.Limits[index : index+1]
+	p, wanted := &Plan{Server: &server, can: can}, &server.Limits[0]
+	if limit := (&Limit{Label: labelOf(wanted)}); p.fit(limit, wanted) {
+		p.checkTerms(limit)
+		terms = limit.Limit
+	}
+	differences, notes = p.Remarks()
+	return terms, differences, notes
 }

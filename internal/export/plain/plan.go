@@ -83,7 +83,7 @@ func New(server *scenario.Server, can *Abilities, joinIPv6 bool) *Plan {
 
 func (l *lowering) addLimit(index int, address string) {
 	wanted := &l.Server.Limits[index]
-	limit := &Limit{Rule: index, Label: cmp.Or(wanted.Name, wanted.Title().Text), Comment: Comment(wanted.Title().Text)}
+	limit := &Limit{Rule: index, Label: labelOf(wanted), Comment: Comment(wanted.Title().Text)}
 	if !l.fit(limit, wanted) {
 		return
 	}
@@ -98,6 +98,8 @@ func (l *lowering) addLimit(index int, address string) {
 		l.Limits = append(l.Limits, limit)
 	}
 }
+
+func labelOf(limit *scenario.Limit) string { return cmp.Or(limit.Name, limit.Title().Text) }
 
 // count works out whose counter a request spends.
 func (l *lowering) count(limit *Limit, wanted *scenario.Limit, address string) {

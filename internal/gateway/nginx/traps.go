@@ -218,7 +218,8 @@ func (t *translation) noteRules(http *block) {
 				t.wouldNotStart(r.Place, "nginx.zero_parameter", "parameter", word).Edits = r.replacing(" "+word, "")
 			}
 		}
-		if r.reached && !r.counted {
+		// nginx has no "limit_req off", so a zone that is named for it stands in.
+		if r.reached && !r.counted && r.zone.name != "unlimited" {
 			t.trap(r.Place, config.Error, "nginx.never_counted", "zone", shown(r.zone.name))
 		}
 	}

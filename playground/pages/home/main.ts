@@ -101,7 +101,7 @@ export class HomePage extends LitElement implements FileReceiver {
       </div>
       ${noticeOf(this.notice)}
       ${this.showsTable ? this.#table(work) : nothing}
-      ${work.imported ? html`<rs-gateway-notes .imported=${work.imported} .edited=${!isAsImported(work)}></rs-gateway-notes>` : nothing}
+      ${work.imported ? html`<rs-gateway-notes .imported=${work.imported} .edited=${!isAsImported(work)} .scenario=${work.scenario}></rs-gateway-notes>` : nothing}
       ${this.showsTable ? html`<h2>${work.scenario.clients?.length ? 'The scenario’s clients' : 'Each limit in turn'}</h2>` : nothing}
       <rs-player
         wide
