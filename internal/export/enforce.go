@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"ratescope/internal/change/diff"
-	"ratescope/internal/export/edit"
+	"ratescope/internal/export/editor"
 	"ratescope/internal/export/plain"
 	"ratescope/internal/gateway"
 	"ratescope/internal/gateway/config"
@@ -46,13 +46,12 @@ func (e enforcer) export(from source, options Options, out *Exported) error {
 	}
 	plan.CheckSpending()
 	differences, notes := plan.Remarks()
-	model := plan.Model()
 	if differences == nil && e.read != nil {
-		differences = e.readBack(out.Text, model)
+		differences = e.readBack(out.Text, plan.SpelledOut())
 	}
 	out.Differences, out.Notes, out.ReadsKey = append(out.Differences, differences...), append(out.Notes, notes...), plan.Key != nil
 	var err error
-	if out.Difference, err = compare(from, model, e.can.Title, differences != nil); err != nil {
+	if out.Difference, err = compare(from, plan.Model(), e.can.Title, differences != nil); err != nil {
 		out.Notes = append(out.Notes, message.New("export.not_compared", "detail", err.Error()))
 	}
 	return nil
@@ -64,7 +63,7 @@ func (e enforcer) readBack(text string, meant *scenario.Server) (differences []p
 	if err != nil {
 		return []plain.Difference{{Says: message.New("export.read_back_fault", "detail", err.Error())}}
 	}
-	for _, change := range diff.Compare(policy.New(meant), edit.PolicyOf(d.Server)).Changes {
+	for _, change := range diff.Compare(policy.New(meant), editor.PolicyOf(d.Server)).Changes {
 		// How a limit counts is the plan's own concern, and a demand for a key is no part of the file.
 		isHost := !strings.Contains(change.Example.Request.Host, "..")
 		if change.Kind != diff.Admission && change.Kind != diff.Counting && isHost {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"ratescope/internal/export/edit"
+	"ratescope/internal/export/editor"
 	"ratescope/internal/export/plain"
 	"ratescope/internal/gateway"
 	"ratescope/internal/gateway/config"
@@ -24,7 +24,7 @@ type Patch struct {
 	// Files are those that change, as they are afterwards.
 	Files []config.File `json:"files"`
 	// ByHand is what could not be edited safely. Differences are what sets the patched files apart from the policy.
-	ByHand      []edit.ByHand      `json:"by_hand"`
+	ByHand      []editor.ByHand      `json:"by_hand"`
 	Differences []plain.Difference `json:"differences"`
 	Notes       []message.Message  `json:"notes"`
 }
@@ -50,7 +50,7 @@ var fileKinds = []fileKind{
 }
 
 func newPatch() *Patch {
-	return &Patch{Files: []config.File{}, ByHand: []edit.ByHand{}, Differences: []plain.Difference{}, Notes: []message.Message{}}
+	return &Patch{Files: []config.File{}, ByHand: []editor.ByHand{}, Differences: []plain.Difference{}, Notes: []message.Message{}}
 }
 
 // Into gives the smallest patch that makes a user's files say what one server of a scenario does.
@@ -82,21 +82,21 @@ func (p *Patch) add(name, before, after string) {
 	p.Files = append(p.Files, config.File{Name: name, Text: after})
 }
 
-var editors = map[string]*edit.Editor{"nginx": &edit.Nginx, "haproxy": &edit.HAProxy, "traefik": &edit.Traefik}
+var editors = map[string]*editor.Editor{"nginx": &editor.Nginx, "haproxy": &editor.HAProxy, "traefik": &editor.Traefik}
 
 // opened is a configuration with every file that its reader asked for.
 type opened struct {
 	Own
-	files edit.Files
+	files editor.Files
 }
 
 // read takes the files as they have been edited.
-func (o *opened) read(edited edit.Files) (string, *config.Deployment, error) {
+func (o *opened) read(edited editor.Files) (string, *config.Deployment, error) {
 	current := func(files []config.File) []config.File {
 		files = slices.Clone(files)
 		for i, file := range files {
 			if o.files[file.Name] == nil {
-				o.files[file.Name] = edit.Split(file)[file.Name]
+				o.files[file.Name] = editor.Split(file)[file.Name]
 			} else if edited[file.Name] != nil {
 				files[i].Text = edited.Text(file.Name)
 			}
@@ -111,7 +111,7 @@ func (o *opened) read(edited edit.Files) (string, *config.Deployment, error) {
 }
 
 // addTo names pasted text as its gateway's file is usually named.
-func (o *opened) addTo(out *Patch, gateway string, edited edit.Files) error {
+func (o *opened) addTo(out *Patch, gateway string, edited editor.Files) error {
 	for _, name := range edited.Names() {
 		real := name
 		if at := slices.Index(TargetNames(), gateway); at >= 0 {
@@ -133,14 +133,14 @@ func intoGateway(own Own, from source, _ Options, out *Patch) error {
 	if own.Site != "" {
 		return message.New("into.whole")
 	}
-	o := &opened{own, edit.Files{}}
+	o := &opened{own, editor.Files{}}
 	name, start, err := o.read(nil)
 	if err != nil {
 		return err
 	} else if editors[name] == nil {
 		return message.New("into.no_editor", "gateway", name)
 	}
-	result := editors[name].Enforce(o.files, start, from.alone().Servers[0], func(edited edit.Files) (*config.Deployment, error) {
+	result := editors[name].Enforce(o.files, start, from.alone().Servers[0], func(edited editor.Files) (*config.Deployment, error) {
 		_, d, err := o.read(edited)
 		return d, err
 	})
@@ -162,7 +162,7 @@ func intoGateway(own Own, from source, _ Options, out *Patch) error {
 
 // Fix gives the patch that carries out a trap's edits. The patched files must still be readable.
 func Fix(own Own, edits []config.Edit) (*Patch, error) {
-	o := &opened{own, edit.Files{}}
+	o := &opened{own, editor.Files{}}
 	name, _, err := o.read(nil)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"ratescope/internal/change/diff"
-	"ratescope/internal/export/edit"
+	"ratescope/internal/export/editor"
 	"ratescope/internal/gateway"
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/gateway/gatewaytest"
@@ -96,7 +96,7 @@ func TestAPatchMakesARandomChangeAndNoOther(t *testing.T) {
 			} else if len(deployed.Unknown.List) > 0 {
 				continue
 			}
-			wanted := *edit.PolicyOf(deployed.Server).Server
+			wanted := *editor.PolicyOf(deployed.Server).Server
 			wanted.Name = name
 			d.change(&wanted, kind)
 			patch, err := Into(ownOf(c.Files), scenario.Scenario{Servers: []scenario.Server{wanted}}, Options{})
@@ -126,7 +126,7 @@ func checkPatch(t *testing.T, c gatewaytest.Case, name string, patch *Patch, wan
 	if err != nil {
 		t.Fatal(err, patch.Text)
 	}
-	if compared := diff.Compare(edit.PolicyOf(wanted), edit.PolicyOf(patched.Server)); !compared.Same {
+	if compared := diff.Compare(editor.PolicyOf(wanted), editor.PolicyOf(patched.Server)); !compared.Same {
 		t.Errorf("%s: %.400v after:\n%s", c.ID, compared.Changes[0].Says.Text, patch.Text)
 	}
 	if name != "traefik" {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"ratescope/internal/export/edit"
+	"ratescope/internal/export/editor"
 	"ratescope/internal/gateway/gatewaytest"
 	"ratescope/internal/model/scenario"
 )
@@ -32,7 +32,7 @@ func TestAnExportWithoutDifferencesRefusesWhatTheOriginalGatewayDid(t *testing.T
 		for _, target := range enforcers[:2] {
 			exported, err := Export(target, scenario.Scenario{Version: 1, Servers: []scenario.Server{d.Server}}, Options{})
 			if err != nil || len(exported.Differences) > 0 {
-				if target == own && !edit.PolicyOf(d.Server).Matching.HasUnknown && len(d.Server.Unknown) == 0 {
+				if target == own && !editor.PolicyOf(d.Server).Matching.HasUnknown && len(d.Server.Unknown) == 0 {
 					t.Errorf("%s to its own gateway: %v %+v", c.ID, err, exported)
 				} else if err == nil {
 					t.Log(c.ID, target, exported.Differences[0].Says.Text, exported.Differences[0].Example)

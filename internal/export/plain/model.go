@@ -14,6 +14,13 @@ import (
 // Model is the server that the written file enforces. It has one limit for each of the plan's.
 func (p *Plan) Model() *scenario.Server { return p.model(true) }
 
+// SpelledOut is Model with the very patterns by which the file finds a key, for comparing with the file.
+func (p *Plan) SpelledOut() *scenario.Server {
+	spelled := *p
+	spelled.Key = nil
+	return spelled.Model()
+}
+
 func (p *Plan) model(withBudgets bool) *scenario.Server {
 	server := *p.Server
 	server.Limits, server.Plans, server.Unknown, server.Refusals = nil, nil, nil, scenario.CauseRefusals{}

@@ -1,8 +1,8 @@
-// Package edit changes a user's own configuration, line by line, so that it enforces a policy.
+// Package editor changes a user's own configuration, line by line, so that it enforces a policy.
 //
 // An editor need not be sure of an edit. It offers several, and each is read back with the gateway's own reader. Only one
 // that changes exactly what was meant is kept.
-package edit
+package editor
 
 import (
 	"maps"
