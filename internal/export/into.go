@@ -24,7 +24,7 @@ type Patch struct {
 	// Files are those that change, as they are afterwards.
 	Files []config.File `json:"files"`
 	// ByHand is what could not be edited safely. Differences are what sets the patched files apart from the policy.
-	ByHand      []editor.ByHand      `json:"by_hand"`
+	ByHand      []editor.ByHand    `json:"by_hand"`
 	Differences []plain.Difference `json:"differences"`
 	Notes       []message.Message  `json:"notes"`
 }
