@@ -31,7 +31,9 @@ export interface Calls {
   'file.kind': { input: Uint8Array; output: open.Kind };
   'gateway.clutter': { input: wasmapi.FileNames; output: boolean[] };
   'gateway.export': { input: wasmapi.ExportInput; output: export_.Exported };
+  'gateway.fix': { input: wasmapi.FixInput; output: export_.Patch };
   'gateway.import': { input: wasmapi.ImportInput; output: gateway.Imported };
+  'gateway.into': { input: wasmapi.IntoInput; output: export_.Patch };
   'gateway.targets': { input: { [key: string]: never }; output: export_.Target[] };
   'gateway.titles': { input: { [key: string]: never }; output: string };
   'grid.best': { input: wasmapi.GridColumn; output: number[] };

@@ -93,6 +93,11 @@ export type FileNames = {
   names: string[];
 };
 
+export type FixInput = {
+  into: ImportInput;
+  edits: Partial<config.Edit>[];
+};
+
 export type ForgetInput = LogInput & {
   before_ms: number;
 };
@@ -120,6 +125,11 @@ export type ImportInput = {
   site?: string;
   /** `set` has values for a template's placeholders. */
   set?: { [key: string]: string };
+};
+
+export type IntoInput = small.ScenarioSource & {
+  into: ImportInput;
+  options?: Partial<export_.Options>;
 };
 
 /** KeptPolicy is a policy in the form that a page may store: its listed keys are fingerprints. */
