@@ -85,6 +85,9 @@ func newVisit(p *policy.Policy, s *State, caller policy.Caller) *visit {
 }
 
 func (v *visit) Record(name string) *policy.Record {
+	if lent := slices.Index(v.names, name); lent >= 0 {
+		return &v.counters[lent].Record
+	}
 	counter := v.state.Counters[name]
 	if counter == nil {
 		counter = new(Counter)
@@ -95,7 +98,7 @@ func (v *visit) Record(name string) *policy.Record {
 
 // budgetOf is nil for a key's payments and an account's operations.
 func (v *visit) budgetOf(counter *Counter) *policy.Budget {
-	for _, budgets := range [...][]policy.Budget{v.Budgets, v.DryRuns, v.Doubtful} {
+	for _, budgets := range [...][]policy.Budget{v.Budgets, v.DryRuns, v.Doubtful, v.Strays} {
 		for i := range budgets {
 			if budgets[i].State == &counter.State {
 				return &budgets[i]

@@ -42,6 +42,8 @@ type Binding struct {
 	Budgets []Budget
 	// DryRuns are those that it meets and that refuse nothing. Doubtful are those that it may meet, if its limits are unknown.
 	DryRuns, Doubtful []Budget
+	// Strays has, for each of Budgets, what requests spent whose counters are not known. It is empty where none can be.
+	Strays []Budget
 	// prepared is what the budgets were picked for. Most callers repeat it.
 	prepared prepared
 	// outcome is that of the latest request if the limits let it through, and rejection that of any request.
@@ -115,7 +117,7 @@ func (b *Binding) Aim(r *Request) {
 }
 
 func (b *Binding) pickBudgets(class *Class, replica int) {
-	b.Budgets, b.DryRuns, b.Doubtful = b.Budgets[:0], b.DryRuns[:0], b.Doubtful[:0]
+	b.Budgets, b.DryRuns, b.Doubtful, b.Strays = b.Budgets[:0], b.DryRuns[:0], b.Doubtful[:0], b.Strays[:0]
 	b.notesRefusals, b.settles, b.holds, b.unusual = b.Policy.inOrder, false, false, b.Policy.mayDoubt
 	for _, met := range class.Limits {
 		rule := &b.Policy.Rules[met.Rule]
@@ -141,6 +143,13 @@ func (b *Binding) pickBudgets(class *Class, replica int) {
 		b.holds = b.holds || rule.queue != nil
 		b.unusual = b.unusual || budget.record.Worst != nil
 	}
+	for i := 0; b.Policy.mayDoubt && i < len(b.Budgets); i++ {
+		stray := b.Budgets[i]
+		stray.counter = anyCounter
+		stray.record = b.record(&stray, replica)
+		stray.State = &stray.record.State
+		b.Strays = append(b.Strays, stray)
+	}
 }
 
 func (b *Binding) record(budget *Budget, replica int) *Record {
@@ -148,7 +157,7 @@ func (b *Binding) record(budget *Budget, replica int) *Record {
 		replica = 0
 	}
 	place := [2]int{replica, budget.Rule.Counter}
-	if known := b.records[place]; known != nil {
+	if known := b.records[place]; known != nil && budget.counter == 0 {
 		return known
 	}
 	name := b.Name(budget)

@@ -28,6 +28,9 @@ type Met struct {
 	Counter int64 `json:"counter,omitempty"`
 }
 
+// anyCounter is a Met's Counter where it is not known whose counter a request spends.
+const anyCounter = -1
+
 // Meets reports whether a rule is among the limits.
 func (c *Class) Meets(rule int) bool {
 	return slices.ContainsFunc(c.Limits, func(met Met) bool { return met.Rule == rule })
@@ -40,6 +43,8 @@ type Classifier struct {
 	// known has one Class for all requests that are alike, so that a Binding need only compare pointers.
 	known map[string]*Class
 	met   []Met
+	// taken has the shared budgets that a limit has claimed for certain.
+	taken []int
 	name  []byte
 }
 
@@ -74,7 +79,7 @@ func (c *Classifier) Classify(r *match.Request) *Class {
 			class.Unknown = cmp.Or(class.Unknown, gap, &match.Gap{Reason: server.Unknown[i].Reason})
 		}
 	}
-	c.met = c.met[:0]
+	c.met, c.taken = c.met[:0], c.taken[:0]
 	for i := range m.Limits {
 		class.Unknown = cmp.Or(class.Unknown, c.meet(i))
 	}
@@ -97,7 +102,7 @@ func (c *Classifier) Classify(r *match.Request) *Class {
 // meet adds a rule to those that are met, if it may be. It gives any gap that leaves this in doubt.
 func (c *Classifier) meet(index int) *match.Gap {
 	rule := &c.policy.Rules[index]
-	if rule.Counter != index && slices.ContainsFunc(c.met, func(met Met) bool { return c.policy.Rules[met.Rule].Counter == rule.Counter }) {
+	if rule.Counter != index && slices.Contains(c.taken, rule.Counter) {
 		return nil
 	}
 	answer, gap := c.Holds(c.policy.Matching.Limits[index].Covers)
@@ -105,8 +110,11 @@ func (c *Classifier) meet(index int) *match.Gap {
 		return nil
 	}
 	counter, counterGap := c.counter(index)
-	if counterGap == nil {
-		c.met = append(c.met, Met{index, counter})
+	if counterGap != nil {
+		counter = anyCounter
+	}
+	if c.met = append(c.met, Met{index, counter}); answer == match.Yes {
+		c.taken = append(c.taken, rule.Counter)
 	}
 	return cmp.Or(gap, counterGap)
 }
@@ -188,6 +196,9 @@ func (c *Classifier) Member(client *scenario.Client, place int, own, address str
 func (c *Classifier) Everywhere(r match.Request) *Class {
 	r.Lacks = func(part match.Part) bool { return part == match.PathPart || part == match.MethodPart }
 	class := *c.Classify(&r)
-	class.Unknown = nil
+	class.Unknown, class.Limits = nil, slices.DeleteFunc(slices.Clone(class.Limits), func(met Met) bool {
+		first := slices.IndexFunc(class.Limits, func(other Met) bool { return c.policy.Rules[other.Rule].Counter == c.policy.Rules[met.Rule].Counter })
+		return met.Counter == anyCounter || class.Limits[first] != met
+	})
 	return &class
 }

@@ -118,6 +118,16 @@ func TestUnknownCoversOnlyTheRequestsThatItMust(t *testing.T) {
 		"200 GET /a", "501 GET /lua", "501 GET /a", "429 GET /a", "200 GET /free", "200 GET /a, peer: 192.0.2.9")
 }
 
+func TestAnUnknownRequestMayHaveSpentAnyCounterOrByTheRoomiestLimit(t *testing.T) {
+	play(t, mustPolicy(t, `
+    values: [{ name: who, first: [{ when: { routes: [/lua] }, text: "{scripted}" }], otherwise: "{address}" }, { name: scripted, unknown: Lua. }]
+    limits: [{ algorithm: fixed_window, limit: 2, period: 1m, by: [who] }]`), "501 GET /lua", "200 GET /a", "501 GET /a", "429 GET /a")
+	play(t, mustPolicy(t, `
+    limits:
+      - { `+onePerMinute+`, budget: zone, when: { routes: [/lua], unknown: Lua. } }
+      - { algorithm: fixed_window, limit: 3, period: 1m, budget: zone }`), "501 GET /lua", "501 GET /lua", "200 GET /a", "501 GET /a")
+}
+
 func TestWhatALogLacksIsUnknownOnlyWhereItMatters(t *testing.T) {
 	p := mustPolicy(t, `limits: [{ `+onePerMinute+`, scope: ip, routes: [POST /login] }]`)
 	for path, want := range map[string]string{"/login": "&{method }", "/home": "<nil>"} {

@@ -93,12 +93,12 @@ func (b *Binding) Check(now int64, r *Request, v *Verdict) {
 			}
 		}
 	}
-	if v.Wait > 0 && b.unusual && b.Policy.inOrder && mayBeSpent(b.Budgets[:v.Budget], now) {
+	if v.Wait > 0 && b.unusual && b.Policy.inOrder && b.mayBeSpent(int(v.Budget), now) {
 		// An earlier limit may have refused it first, with another answer and before later ones had counted it.
 		v.Outcome, v.Wait, v.Budget = CannotTell, 0, 0
 	} else if v.Wait > 0 {
 		v.Outcome = Refused
-	} else if b.unusual && v.Outcome.Succeeded() && mayBeSpent(b.Budgets, now) {
+	} else if b.unusual && v.Outcome.Succeeded() && b.mayBeSpent(len(b.Budgets), now) {
 		v.Outcome = CannotTell
 	}
 }
