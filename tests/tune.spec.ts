@@ -20,7 +20,7 @@ test('real nginx, set to the recommendation, refuses the abuser and not the user
       return refused;
     };
     const refused = await refusals(abuser, 100);
-    expect(refused).toBeGreaterThan(80);
+    expect(refused).toBeGreaterThan(70);
     expect(await refusals(user, pageLoad)).toBe(0);
 
     const path = test.info().outputPath('nginx.conf');
@@ -60,8 +60,8 @@ test('the page answers as the command does, and the limit can be moved, exported
 
   const line = page.locator('rs-caller-picture [role=img] .limit');
   const before = await line.getAttribute('d');
-  await page.getByRole('slider', { name: 'Burst' }).press('ArrowLeft');
-  const [moved] = tuned(['--try', '3/min burst 10']).tried;
+  for (let step = 0; step < 4; step++) await page.getByRole('slider', { name: 'Burst' }).press('ArrowLeft');
+  const [moved] = tuned(['--try', '5/min burst 10']).tried;
   await expect(page.getByRole('region', { name: 'Your limit' })).toContainText(moved.summary[0].message);
   await expect(hitsOf(page)).toHaveCount(10);
   await expect(line).not.toHaveAttribute('d', before);

@@ -67,13 +67,13 @@ func TestDiffGatesAndNamesWhoIsHit(t *testing.T) {
 		}
 	}
 
-	keyless := strings.ReplaceAll(log, "http_x_api_key", "k")
+	keyless := strings.ReplaceAll(log, "http_x_api_key", "k") + `{"k":"pro_hunter2", torn`
 	output, err = diffOutput(keyless, "--max-newly-refused", "50%", old, next, "-")
 	if exitStatus(err) != 1 || !strings.Contains(output, "Log $http_x_api_key") {
 		t.Errorf("without keys: %v, %s", err, output)
 	}
 	output, err = diffOutput(keyless, "--json", "--field", "X-API-Key=k", old, next, "-")
-	if mapped := reportOf(t, output, err).Impact; mapped.Effect != impact.Effect {
-		t.Errorf("with the field mapped: %+v", mapped.Effect)
+	if mapped := reportOf(t, output, err).Impact; mapped.Effect != impact.Effect || strings.Contains(output, "hunter2") {
+		t.Errorf("with the field mapped: %+v, %v", mapped.Effect, mapped.Reading)
 	}
 }

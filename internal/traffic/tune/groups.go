@@ -234,7 +234,9 @@ func (l *Log) busiestRoutes(standings []standing) []string {
 			continue
 		}
 		path = withoutIDs(match.AnySpelling(strings.ReplaceAll(redact.Path(path), redact.Mask, ":id")))
-		if !strings.ContainsAny(path, "*{}<>…? ,|\\") && accesslog.Shown([]byte(path), "") == path {
+		// A route of ids alone would take in every other path of its length.
+		isNamed := path == "/" || strings.Trim(strings.ReplaceAll(path, ":id", ""), "/") != ""
+		if isNamed && !strings.ContainsAny(path, "*{}<>…? ,|\\") && accesslog.Shown([]byte(path), "") == path {
 			byText[method+" ="+strings.ReplaceAll(path, ":id", "{id}")] += counts[number]
 		}
 	}

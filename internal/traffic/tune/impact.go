@@ -274,8 +274,12 @@ func (l *Log) routeTitles() []string {
 	regions, titles := table.Locate(marked, policies...), make([]string, max(len(s.routes.texts), 1))
 	for number := range titles {
 		switch {
+		case regions[number] != nil && regions[number][0].Routes.Code == "diff.every_route_but":
+			titles[number] = message.New("diff.impact.other_routes").Text
 		case regions[number] != nil:
 			titles[number] = regions[number][0].Routes.Text
+		case pathOf(s.samples[number]) == "":
+			titles[number] = message.New("diff.impact.no_path").Text
 		case strings.ContainsRune(s.routes.texts[number], rune(match.CannotTell)):
 			titles[number] = unknownTitle()
 		default:

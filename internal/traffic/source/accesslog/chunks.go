@@ -143,7 +143,7 @@ func (c Chunk) Each(visit func(*Entry)) Tally {
 		case p.family == "CSV" && (p.preamble[string(bytes.TrimSpace(line))] || len(bytes.Trim(line, ",;|\t\" ")) == 0):
 		default:
 			if tally.Skipped == 0 && p.refusal == nil {
-				tally.FirstSkipped, tally.FirstSkippedLine = Shown(line, p.options.Field), bytes.Count(c.data[:start], newline)+1
+				tally.FirstSkipped, tally.FirstSkippedLine = p.options.shown(line), bytes.Count(c.data[:start], newline)+1
 			}
 			tally.Skipped++
 		}

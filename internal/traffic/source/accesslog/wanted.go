@@ -114,3 +114,13 @@ func (l *layout) wantedFields() (names []string) {
 	}
 	return names
 }
+
+// shown is Shown for a whole line. It also masks the fields that were named for a header, a cookie or an argument.
+func (o *Options) shown(line []byte) string {
+	for _, want := range o.Wanted {
+		if want.Column != "" && want.Kind != "field" {
+			line = []byte(Shown(line, want.Column))
+		}
+	}
+	return Shown(line, o.Field)
+}
