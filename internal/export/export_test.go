@@ -77,6 +77,10 @@ func (d dice) drawScenario(target string) scenario.Scenario {
 	for target != "traefik" && len(server.Limits) < 3 && d.IntN(3) > 0 {
 		server.Limits = append(server.Limits, d.drawLimit(target))
 	}
+	// The usual places of a key have many more cases, which take long to compare.
+	if d.IntN(6) > 0 {
+		server.Caller.Key.Header = "X-API-Key"
+	}
 	s := scenario.Scenario{Version: 1, Seed: new(d.upTo(1000)), Duration: scenario.Duration(10 * time.Second)}
 	s.Servers = []scenario.Server{server}
 	for _, path := range slices.Concat(drawnPaths, drawnPaths) {
@@ -140,6 +144,7 @@ func TestWhatATargetLacksIsSaid(t *testing.T) {
 		{"traefik", bucket + `, "burst": 50}`, "export.traefik_forgets"},
 		{"traefik", bucket + `}, ` + bucket + `, "routes": ["/b"]}`, "export.traefik_per_router"},
 		{"express", bucket + `, "queue": 5}`, "export.no_queue"},
+		{"haproxy", `{"algorithm": "sliding_window", "limit": 100, "period": "1h", "forget_after": "1m"}`, "export.never_forgets"},
 		{"go", bucket + `, "lockout": "1m"}`, "export.no_lockout"},
 	} {
 		notes, _ := json.Marshal(mustExport(t, c.target, withLimits(t, c.limits, "")))

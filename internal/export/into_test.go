@@ -149,6 +149,20 @@ func TestAPatchKeepsCommentsAndLineEnds(t *testing.T) {
 	}
 }
 
+func TestAnAddedLimitLeavesALocationItsCaptures(t *testing.T) {
+	const conf = "events {}\nhttp {\n server {\n  listen 8080;\n  location ~ ^/users/(.+) {\n   add_header X-User $1;\n" +
+		"   proxy_pass http://127.0.0.1:3000;\n  }\n }\n}\n"
+	wanted := withLimits(t, `{"algorithm": "token_bucket", "limit": 5, "period": "1s", "scope": "ip", "routes": ["/users/{id}"]}`, "")
+	patch, err := Into(ownOf(map[string]string{"nginx.conf": conf}), wanted, Options{})
+	if err != nil || len(patch.Files) != 1 || len(patch.Differences) > 0 {
+		t.Fatalf("%v %+v", err, patch)
+	}
+	response, err := mustStart(t, "nginx", patch.Files[0].Text).Send(gatewaytest.Request{IP: "127.0.0.2", Method: "GET", Host: "a", Path: "/users/7"})
+	if err != nil || response.Header.Get("X-User") != "7" {
+		t.Errorf("%+v %v after:\n%s", response, err, patch.Text)
+	}
+}
+
 func TestATrapsPatchRemovesTheTrap(t *testing.T) {
 	fixed := 0
 	for _, c := range gatewaytest.Cases(t, "") {

@@ -22,6 +22,8 @@ var (
 	burstWords = regexp.MustCompile(`\s+(?:burst=\d+|delay=\d+|nodelay)`)
 	burstOnly  = regexp.MustCompile(`burst=\d+`)
 	lastNumber = regexp.MustCompile(`\d+(\s*;)$`)
+	zoneKey    = regexp.MustCompile(`(?m)^limit_\w+_zone (.+) zone=`)
+	capture    = regexp.MustCompile(`\$\{?[1-9]`)
 	nginxRate  = regexp.MustCompile(`rate=\d+r/[sm]`)
 )
 
@@ -123,8 +125,9 @@ func has(block []nginx.Statement, name string) bool {
 type nginxSpots struct {
 	zone           *spot
 	blocks, owners []spot
-	servers        []spot
-	hasHTTP        bool
+	// servers have no rule of their own, and starts is the top of every server.
+	servers, starts []spot
+	hasHTTP         bool
 }
 
 func (all *nginxSpots) visit(file, text, directive string, outer *nginx.Statement, block []nginx.Statement) {
@@ -135,6 +138,9 @@ func (all *nginxSpots) visit(file, text, directive string, outer *nginx.Statemen
 		if len(block) > 0 {
 			own.indent = indentAt(outer.Start) + unit(indentAt(outer.Start), indentAt(block[0].Start))
 		}
+	}
+	if outer != nil && outer.Name == "server" {
+		all.starts = append(all.starts, *own)
 	}
 	for i, s := range block {
 		switch {
@@ -201,9 +207,17 @@ func addNginx(f Files, plan func() *plain.Plan, works func(Files) bool) Files {
 	}
 	edit := func(p *plain.Plan, blocks []spot, withStatus bool) Files {
 		http, rules := gateways.NginxAddition(p, f.all())
-		return f.insert(append([]spot{*all.zone}, blocks...), func(i int) string {
+		spots := append([]spot{*all.zone}, blocks...)
+		// A map with a pattern overwrites a location's $1, unless it has been read before the location is chosen.
+		key := zoneKey.FindStringSubmatch(http)[1]
+		if strings.Contains(http, `"~`) && f.find(capture.MatchString) != nil {
+			spots = append(spots, all.starts...)
+		}
+		return f.insert(spots, func(i int) string {
 			if i == 0 {
 				return http
+			} else if i > len(blocks) {
+				return "set $rl_read_early " + key + ";"
 			} else if withStatus && !has(blocks[i-1].block, directive+"_status") {
 				return fmt.Sprintf("%s\n%s_status %d;", rules[0], directive, limit.Refusal.Status)
 			}
