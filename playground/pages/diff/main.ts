@@ -142,7 +142,6 @@ export class DiffPage extends LitElement implements FileReceiver {
   #editor(scenario: Scenario): TemplateResult {
     const comparer = this.#comparer;
     return html`<h2>The new policy</h2>
-      <p class="muted">Choose a cell to change it.</p>
       <rs-policy-table .scenario=${scenario} @edit=${({ detail }: CustomEvent<Scenario>) => comparer.edit(detail)}></rs-policy-table>`;
   }
 
