@@ -1,4 +1,4 @@
-import { expect, test } from '@playwright/test';
+import { expect, test } from './support/site.ts';
 
 const config = `limit_req_zone $binary_remote_addr zone=api:10m rate=5r/s; # agreed in May
 server {

@@ -49,6 +49,8 @@ export class PatchButton extends LitElement {
   #result({ says, text, files, by_hand, differences, notes }: Patch): TemplateResult {
     const save = (name: string, contents: string): TemplateResult =>
       html`<button @click=${() => download(name.split('/').at(-1) ?? name, 'application/octet-stream', contents)}>Download ${name}</button>`;
+    // A text area drops the returns of Windows line ends, without which the patch would not apply.
+    const hasReturns = text.includes('\r');
     const copy = async (): Promise<void> => {
       this.status = await copyFrom(this.box);
     };
@@ -58,7 +60,7 @@ export class PatchButton extends LitElement {
       <div ?hidden=${!text}>
         <textarea readonly rows="14" spellcheck="false" aria-label=${patchFile} .value=${text}></textarea>
         <div class="row">
-          <button class="primary" @click=${copy}>Copy</button>
+          <button class="primary" ?hidden=${hasReturns} @click=${copy}>Copy</button>
           ${save(patchFile, text)} ${files.map((file) => save(file.name, file.text))}
           <span role="status">${this.status}</span>
         </div>
