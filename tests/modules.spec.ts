@@ -25,7 +25,7 @@ test('a page with a figure and a response downloads at most 1.3 MB of WebAssembl
   expect(downloads).toEqual([coreModule('small')]);
   expect(gzippedSize(downloads[0]), overBudget).toBeLessThanOrEqual(1_300_000);
   expect(importsOf('small')).toContain('ratescope/internal/sim');
-  expect(importsOf('small')).not.toMatch(/a-h\/templ|yaml|^(net\/http|crypto|compress|time\/tzdata)/m);
+  expect(importsOf('small')).not.toMatch(/a-h\/templ|yaml|^(net\/http|crypto|compress|regexp|time\/tzdata)/m);
 });
 
 test('the full module is at most 4 MB, without templ or net/http', () => {

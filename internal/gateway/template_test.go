@@ -61,6 +61,7 @@ func TestEachLanguagesPlaceholdersAreFilled(t *testing.T) {
 		"${BURST}": "BURST", "$BURST": "BURST", "${BURST:?give one}": "BURST", "{{ burst }}": "burst", "{{burst|int}}": "burst",
 		"{{ .Values.api.burst }}": "burst", "{{- .burst -}}": "burst", `{{ env "BURST" }}`: "BURST", "<%= @burst %>": "burst",
 		"<%= node['api']['burst'] %>": "api.burst", "<%= ENV['BURST'] %>": "BURST", "__BURST__": "BURST", "@BURST@": "BURST", "%burst%": "burst",
+		"%%BURST%%":   "BURST",
 		"${BURST:-7}": "", "{{ burst | default(7) }}": "", `{{ .burst | default "7" }}`: "", "<%= ENV.fetch('BURST', 7) %>": "",
 		"{% set n = 7 %}{{ n }}": "", "{% if big %}9{% else %}7{% endif %}": "!big", "{{ if eq .size \"s\" }}7{{ else }}9{{ end }}": "size=s",
 		"{{^big}}7{{/big}}{{#big}}9{{/big}}": "!big", "<% unless big %>7<% else %>9<% end %>": "!big",

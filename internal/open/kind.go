@@ -82,6 +82,9 @@ func ofText(text []byte) Kind {
 		return HAR
 	case scenario.IsYAML(text) && matches(`(?i)\blimits\s*:`), isObject && (hasField("servers") && hasField("limits") || hasField("clients") && hasField("traffic")):
 		return Scenario
+	case isObject && matches(`"custom_id"\s*:`) && hasField("body|params"):
+		// A batch file for OpenAI or Anthropic.
+		return Jobs
 	case telemetry.Looks(text, 2):
 		// A line or two about one request is a response to explain.
 		return Telemetry

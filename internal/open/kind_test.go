@@ -39,6 +39,7 @@ var samples = map[open.Kind][]string{
 		strings.Repeat(`2026-03-02 00:00:01,250 INFO HTTP Request: GET https://a.test/ "HTTP/1.1 429 Too Many Requests"`+"\n", 3),
 	},
 	open.Jobs: {
+		`{"custom_id": "1", "method": "POST", "url": "/v1/chat/completions", "body": {"messages": [{"content": "Hello"}]}}`,
 		"TIMESTAMP,ContextTokens,GeneratedTokens\n" + strings.Repeat("2023-11-16 18:17:03.9799600,4808,10\n", 3),
 		"tokens\n429\n1500\n800\n",
 		"id,prompt,tokens\n" + strings.Repeat("7,\"Explain this error:\nTypeError\nin a line\",900\n", 3),

@@ -33,10 +33,10 @@ type piece struct {
 	fallback *string
 }
 
-// tag finds each language's marks. The last three are names between signs, as installers' scripts replace them.
+// tag finds each language's marks. The last four are names between signs, as installers' scripts replace them.
 var tag = regexp.MustCompile(`^(?:\$\$|\$\{[A-Za-z_]\w*(?::?[-?=](?:[^{}\n]|\$\{[^{}\n]*\})*)?\}|\$[A-Z][A-Z\d_]+\b|` +
 	`\{\{\{[^{}\n]+\}\}\}|\{\{(?:[^{}]|\{[^{}]*\})+\}\}|\{%[-+]?\s*[a-z]+\b(?s:.*?)%\}|\{#\s(?s:[^{}]*?)#\}|<%(?s:.*?)%>|` +
-	`__[A-Z][A-Z\d_]*[A-Z\d]__|@[A-Z][A-Z\d_]+@|%(?:ip|[a-z][a-z_]{2,})%)`)
+	`__[A-Z][A-Z\d_]*[A-Z\d]__|@[A-Z][A-Z\d_]+@|%%[A-Z][A-Z\d_]+%%|%(?:ip|[a-z][a-z_]{2,})%)`)
 
 // longestTag bounds the search for a tag's end, so that a text full of openings is still read in one pass.
 const longestTag = 1000
