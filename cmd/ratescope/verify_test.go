@@ -110,9 +110,8 @@ func TestVerifyRaisesNoFalseAlarmOverASlowNetwork(t *testing.T) {
 					status := report.Cells[0].Status
 					if kind == "true" && status == verify.Failed || kind != "true" && status == verify.Passed {
 						t.Errorf("%s, %s, %+v: %s", server.name, kind, l, verifyText(report))
-					} else if kind == "true" && status != verify.Passed {
-						t.Logf("%s, %+v: %s", server.name, l, verifyText(report))
 					}
+					t.Log(server.name, kind, status)
 					mutex.Lock()
 					defer mutex.Unlock()
 					counts[kind+" "+string(status)]++
@@ -136,9 +135,13 @@ func TestVerifyRaisesNoFalseAlarmOverASlowNetwork(t *testing.T) {
 	}
 	draws.Shuffle(len(runs), func(i, j int) { runs[i], runs[j] = runs[j], runs[i] })
 	var group sync.WaitGroup
+	places := make(chan bool, 16)
 	for _, run := range runs {
-		group.Go(run)
-		time.Sleep(400 * time.Millisecond)
+		places <- true
+		group.Go(func() {
+			run()
+			<-places
+		})
 	}
 	group.Wait()
 	t.Log(counts)
