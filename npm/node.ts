@@ -12,6 +12,7 @@ export const {
   patchConfig,
   tune,
   diff,
+  verify,
   plan,
   pacedFetch,
 }: Api = apiOver(() => import('./node-core.ts'));

@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import {
   cpSync,
   existsSync,
@@ -65,7 +65,7 @@ test('the tarball installs alone and without Go, and answers as the command does
     'session.har': har,
     'simulate.js': simulation,
     'all.js': `import { readFileSync } from 'node:fs';
-      import { explain, inspect, simulate } from 'ratescope';
+      import { explain, inspect, simulate, verify } from 'ratescope';
       import 'ratescope/embed';
       const [har, now] = [readFileSync('session.har'), new Date('${now}')];
       const parts = { status: 429, headers: { 'retry-after': 12, 'x-ratelimit-remaining': ['0'] }, body: '{"error":"slow down"}' };
@@ -74,6 +74,7 @@ test('the tarball installs alone and without Go, and answers as the command does
         diagnoses: await Promise.all([${JSON.stringify(paste)}, parts, response].map((input) => explain(input, { now }))),
         body: await response.text(),
         reports: await Promise.all([har, String(har), JSON.parse(har)].map(inspect)),
+        verified: await verify('2/min', har),
         traced: await simulate(JSON.parse(readFileSync('${resolve('internal/presets/hidden-limit.json')}')), { attempts: true }),
         faults: await Promise.all([simulate({}), simulate('nope'), inspect('{}')].map((call) => call.catch((error) => error.detail.code))),
       }));`,
@@ -86,10 +87,13 @@ test('the tarball installs alone and without Go, and answers as the command does
     commandJson(['simulate', 'bucket-vs-window']),
   );
 
-  const { diagnoses, body, reports, traced, faults } = JSON.parse(await run(folder, 'node', ['all.js']));
+  const { diagnoses, body, reports, verified, traced, faults } = JSON.parse(await run(folder, 'node', ['all.js']));
   expect(diagnoses).toEqual(Array(3).fill(commandJson(['explain', '--now', now, '-'], paste)));
   expect(body).toBe('{"error":"slow down"}');
   expect(reports).toEqual(Array(3).fill(commandJson(['inspect', '-'], har)));
+  expect(verified).toEqual(
+    JSON.parse(spawnSync(resolve('dist/ratescope'), ['verify', '--json', '2/min', '-'], { input: har }).stdout),
+  );
   expect(traced).toEqual(commandJson(['simulate', '--attempts', 'hidden-limit']));
   expect(faults).toEqual(['scenario.missing', 'scenario.unknown_preset', expect.stringMatching(/^(har|inspect)\./)]);
 });

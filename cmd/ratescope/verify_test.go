@@ -135,7 +135,7 @@ func TestVerifyRaisesNoFalseAlarmOverASlowNetwork(t *testing.T) {
 	}
 	draws.Shuffle(len(runs), func(i, j int) { runs[i], runs[j] = runs[j], runs[i] })
 	var group sync.WaitGroup
-	places := make(chan bool, 16)
+	places := make(chan bool, 24)
 	for _, run := range runs {
 		places <- true
 		group.Go(func() {

@@ -150,7 +150,9 @@ func (t *trial) testRetryAfter() []Check {
 		} else if wait > 0 && sent-due < max(int64(wait*1e9)/4, 250*millisecond) {
 			honoured++
 		}
-		if early == 2 {
+		if early > 0 && t.hasStalled([]round{last, retry}) {
+			return []Check{check.skipped(message.New("verify.why.stalled"))}
+		} else if early == 2 {
 			return []Check{check.ends(Failed, "verify.saw.early", "wait", wait)}
 		} else if early == 0 && honoured == 2 {
 			return []Check{check.ends(Passed, "verify.saw.retried", "wait", wait)}

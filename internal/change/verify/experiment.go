@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"ratescope/internal/message"
@@ -49,6 +50,8 @@ func (e *experiment) run() []Check {
 				e.stopped = why
 			}
 			return e.giveUp(faulty, *why)
+		case !t.tooMany && t.fault.Kind == "refill" && t.hasStalled(t.rounds):
+			why = new(message.New("verify.why.stalled"))
 		case faults[t.faultName()]:
 			return t.failed()
 		default:
@@ -108,6 +111,7 @@ func (e *experiment) pace() (size int, pause int64) {
 // server counts by something else.
 func (e *experiment) newTrial(number int) *trial {
 	t := &trial{experiment: e, number: number, from: e.freshSender(e.target), began: e.Now()}
+	e.overslept = 0
 	counter := t.from.counters[e.limit.index]
 	t.isFresh = counter != e.senderOf(e.target.request).counters[e.limit.index]
 	t.isFull = t.isFresh
@@ -129,6 +133,20 @@ func (e *experiment) newTrial(number int) *trial {
 		}
 	}
 	return t
+}
+
+// hasStalled reports whether some answer or some pause took much longer than it should. A server that is short of
+// processor time can lose time from its own clock, as HAProxy does, and then refills late through no fault of its policy.
+func (t *trial) hasStalled(rounds []round) bool {
+	quickest, slowest := int64(math.MaxInt64), int64(0)
+	for _, r := range rounds {
+		for _, reply := range r.replies() {
+			if reply.refused || !t.limit.Holds() {
+				quickest, slowest = min(quickest, reply.Received-reply.Sent), max(slowest, reply.Received-reply.Sent)
+			}
+		}
+	}
+	return max(slowest-quickest, t.overslept) > max(t.limit.fill/12, 200*millisecond)
 }
 
 // mayBeSpent reports whether earlier traffic, on this limit or on a slower one, could explain too few admissions.

@@ -150,6 +150,34 @@ func TestASpentBudgetIsWaitedOutOrNotTested(t *testing.T) {
 	}
 }
 
+// starved loses half of each pause from the server's clock, and wakes a second late.
+type starved struct {
+	*Simulated
+	lost int64
+}
+
+func (s *starved) Now() int64 { return s.Clock + s.lost }
+
+func (s *starved) SleepUntil(moment int64) {
+	half := (moment + second - s.Now()) / 2
+	s.Clock, s.lost = s.Clock+half, s.lost+half
+}
+
+func (s *starved) Send(r match.Request, count, atOnce int) []Answer {
+	answers := s.Simulated.Send(r, count, atOnce)
+	for i := range answers {
+		answers[i].Sent, answers[i].Received = answers[i].Sent+s.lost, answers[i].Received+s.lost
+	}
+	return answers
+}
+
+func TestAServerThatLosesTimeOnAStalledMachineIsNotTested(t *testing.T) {
+	p := policyOf(t, limitText(algorithms[0], 20, 6000, ""))
+	if report := Run(p, &starved{Simulated: serverOf(p, 1, 0)}, local); report.Count(NotTested) != 1 || !strings.Contains(text(report), "stalled") {
+		t.Error(text(report))
+	}
+}
+
 // watched keeps what was sent, and fails from some request on.
 type watched struct {
 	*Simulated

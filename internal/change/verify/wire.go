@@ -49,6 +49,8 @@ type line struct {
 	bounds          Bounds
 	start, deadline int64
 	sent, failures  int
+	// overslept is the most by which a pause has run over.
+	overslept int64
 	// stopped says why nothing more is sent.
 	stopped *message.Message
 	// expected has the error statuses that are no failure of the server.
@@ -109,8 +111,9 @@ func (l *line) sleepUntil(moment int64) *message.Message {
 	if moment >= l.deadline {
 		return l.outOfTime()
 	}
-	if l.stopped == nil {
+	if l.stopped == nil && moment > l.Now() {
 		l.SleepUntil(moment)
+		l.overslept = max(l.overslept, l.Now()-moment)
 	}
 	return nil
 }

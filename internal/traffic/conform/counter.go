@@ -95,7 +95,7 @@ func (c *counter) explainRefusals(countsAll bool) {
 			continue
 		}
 		for ; next < len(c.entries) && c.entries[next].Sent <= e.Answered+slack; next++ {
-			if other := c.entries[next]; !other.refused || countsAll && other.ID != e.ID {
+			if other := c.entries[next]; !other.refused || countsAll {
 				now = max(now, other.Answered+slack)
 				times, totals, total = append(times, now), append(totals, total), total+c.cost(other).Cost
 				if isPlainBucket {
