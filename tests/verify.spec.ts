@@ -10,7 +10,7 @@ servers:
     plans: [{ name: pro, when: { key: { prefix: pro_ } } }, { name: free }]
     limits: [{ routes: [/api], algorithm: fixed_window, limit: 10, period: 1h }]`;
 const calls = `getEach(6, '/api/items/#', { headers: { 'X-Tenant': 'pro_s3cret' } })`;
-const limits = { limit: 5, windowMs: 3_600_000, legacyHeaders: false };
+const limits = { limit: 5, windowMs: 3_600_000, legacyHeaders: false, standardHeaders: false };
 const early = 'Documented as 10 per 1 h, refused after 5. Others may share this budget';
 
 test('the panel takes a policy, marks what it does not explain, and remembers it for the site', async ({
