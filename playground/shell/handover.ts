@@ -8,6 +8,8 @@ export type FileKind = Kind;
 export interface FileReceiver {
   /** Pasted text comes as a file too. The kind is that of the first file. */
   receive(files: File[], kind: FileKind): unknown;
+  /** Whether it takes a further kind just now, as the Traffic page takes a policy while a capture is open. */
+  alsoTakes?(kind: FileKind): boolean;
 }
 
 const headBytes = 1 << 18;
@@ -27,8 +29,16 @@ export function linksFor(kind: FileKind): HTMLAnchorElement[] {
   return links.toSorted((a, b) => rank(a) - rank(b));
 }
 
+function currentReceiver(): FileReceiver | undefined {
+  return [...document.querySelectorAll('main > *')].find(
+    (element): element is Element & FileReceiver => 'receive' in element,
+  );
+}
+
 /** The link to the page for a kind, which is this page if it takes it. */
 export function linkFor(kind: FileKind): HTMLAnchorElement | undefined {
+  const here = document.querySelector<HTMLAnchorElement>('.masthead nav a[aria-current]');
+  if (here && currentReceiver()?.alsoTakes?.(kind)) return here;
   const links = linksFor(kind);
   return links.find(isCurrent) ?? links[0];
 }
@@ -47,9 +57,7 @@ export async function handOver(files: File[], known?: FileKind): Promise<void> {
 
 export async function openOn(link: HTMLAnchorElement | undefined, files: File[], kind: FileKind): Promise<void> {
   if (link && !isCurrent(link)) await swapTo(link.href);
-  const page = [...document.querySelectorAll('main > *')].find(
-    (element): element is Element & FileReceiver => 'receive' in element,
-  );
+  const page = currentReceiver();
   if (!page) {
     throw new Error(
       `${files[0]?.name} is not a scenario, a gateway’s configuration, an access log, a HAR file, a client’s traces or log, a response or a table of job sizes.`,

@@ -75,7 +75,7 @@ export class PolicyForm extends LitElement {
 
   @property({ attribute: false }) download?: Download;
   @property({ attribute: false }) use!: (policy: Policy) => void;
-  @state() private isOpen = false;
+  @state() isOpen = false;
   @state() private isBusy = false;
   @state() private failure?: string;
   @query('textarea') private field?: HTMLTextAreaElement;

@@ -235,8 +235,12 @@ export class TrafficView extends LitElement {
     this.#shown?.refresh();
   }
 
-  receive([file]: File[]): void {
-    if (file) void this.#open(file);
+  receive([file]: File[], kind?: string): void {
+    if (file) void (this.alsoTakes(kind) ? this.policyForm.takeFile(file) : this.#open(file));
+  }
+
+  alsoTakes(kind?: string): boolean {
+    return (kind === 'scenario' || kind === 'gateway') && (!!this.file || this.policyForm.isOpen);
   }
 
   /** What is on screen stays until the new file has been read. Of two at once, the later wins. */
