@@ -54,7 +54,10 @@ func (s *session) aim(t *target, row table.Row, isPlain bool) *message.Message {
 	r := t.Example
 	if given := slices.IndexFunc(s.Routes, func(route match.Request) bool { return s.belongsTo(route, row) }); given >= 0 {
 		if moved := onRoute(r, s.Routes[given]); s.reaches(moved, t) {
-			r = moved
+			if r = moved; len(t.routes) > 0 {
+				// The given route may be any of the row's.
+				t.routes = row.Routes
+			}
 		}
 	}
 	for _, header := range s.Headers {
@@ -165,9 +168,14 @@ func (s *session) otherRoutes(t *target, r match.Request) (reached []neighbour, 
 		if route.Method != nil && route.Method.Texts != nil {
 			moved.Method = strings.ToUpper(route.Method.Texts[0])
 		}
-		isOther := route.Host == nil || route.Host.Kind == match.Other
-		isOther = isOther && (moved.Path != r.Path || moved.Method != r.Method) && (route.Path == nil || route.Path.Kind != "pattern")
-		if isOther && len(reached) < mostRoutes && strings.HasPrefix(moved.Path, "/") && s.maySend(moved.Method) && s.reaches(moved, t) {
+		isPlain := (route.Host == nil || route.Host.Kind == match.Other) && (route.Path == nil || route.Path.Kind != "pattern")
+		if moved.Path == r.Path && moved.Method == r.Method {
+			if route.Host == nil && isPlain {
+				continue
+			}
+			isPlain = false
+		}
+		if isPlain && len(reached) < mostRoutes && strings.HasPrefix(moved.Path, "/") && s.maySend(moved.Method) && s.reaches(moved, t) {
 			reached = append(reached, neighbour{s.senderOf(moved), route.Title})
 		} else {
 			check := Check{Kind: "limit", Expected: message.New("verify.expect.route", "route", route.Title)}
