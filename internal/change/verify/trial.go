@@ -110,6 +110,9 @@ func (t *trial) testBurst() {
 	}
 	// The rivals are a quarter off, whichever of the two is taken as the whole.
 	isSettled := r.admitted() < r.sent() && theory{policy: t.policy}.replay(t.rounds, 0) == nil
+	// A round that lasts into further windows shows a rate, and no burst.
+	start, end := r.span()
+	isSettled = isSettled && (t.limit.Facts.Bucket || end-start < t.limit.fill/2)
 	capacity := t.limit.Limiter.Capacity()
 	for _, wrong := range []int64{capacity - max(capacity/5, 1), capacity + max(capacity/4, 1)} {
 		isSettled = isSettled && (wrong == 0 || t.rival(func(l *scenario.Limit) {
@@ -175,12 +178,13 @@ func (t *trial) testSharing(other neighbour) {
 // pauses are shares of the time to refill. Their sums fall at many different points of a window.
 var pauses = []float64{0.75, 0.5, 0.8, 0.45, 0.55, 0.85, 0.3, 0.6, 0.8, 0.4}
 
-// testRefill drains again and again, until a refill that is half as fast again, or as slow, is ruled out.
+// testRefill drains again and again, until each rate that is off by half is ruled out. With windows, a nearer one
+// does not stand for a farther one.
 func (t *trial) testRefill() {
 	limit := t.limit
 	check := Check{Kind: "refill", Expected: message.New("verify.expect.refill", "limit", limit.Terms())}
 	var rivals []theory
-	for _, factor := range []float64{2.0 / 3, 1.5} {
+	for _, factor := range []float64{0.5, 2.0 / 3, 1.5, 2} {
 		rivals = append(rivals, t.rival(func(l *scenario.Limit) { l.Period = scenario.Period(float64(l.Period) * factor) }))
 	}
 	// A bucket shows its rate long before it is full.
