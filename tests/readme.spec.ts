@@ -15,7 +15,7 @@ test('the README’s examples run, in order, on files of the kinds that they nam
   for (const [name, text] of Object.entries(files)) writeFileSync(test.info().outputPath(name), text);
   const [, tasks] = readFileSync('README.md', 'utf8').split(/^## /m);
   const examples = [...tasks.matchAll(/```sh\n(.*?)```/gs)].map(([, example]) => example);
-  expect(examples).toHaveLength(8);
+  expect(examples).toHaveLength(9);
   const env = { ...process.env, PATH: `${resolve('dist')}:${process.env.PATH}` };
   const options = { cwd: test.info().outputPath(), env, encoding: 'utf8', stdio: 'pipe' } as const;
   for (const example of examples) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"ratescope/internal/mock"
@@ -91,7 +92,18 @@ func (m mocked) hints(origin string) string {
 		return "No limit is applied. Requests are recorded, and audited on exit.\n"
 	}
 	// The route is the scenario's text, and this line will be pasted into a shell.
-	route := strings.ReplaceAll(url.PathEscape(strings.Trim(m.api.Example().Route, "/")), "%2F", "/")
+	example := (&scenario.Client{Route: m.api.Example().Route}).Request(0).WithKey(m.api.Policy.Server.Caller.Key, "demo")
+	route := strings.ReplaceAll(url.PathEscape(strings.Trim(example.Path, "/")), "%2F", "/")
+	if query, _ := url.ParseQuery(example.Query); len(query) > 0 {
+		route += "?" + query.Encode()
+	}
+	command := []string{"curl", "-i"}
+	if example.Method != "GET" {
+		command = append(command, "-X", example.Method)
+	}
+	for _, header := range example.Headers {
+		command = append(command, "-H", http.CanonicalHeaderKey(header[0])+": "+header[1])
+	}
 	quoted := strings.Replace(origin, "$"+tokenVariable, "'$"+tokenVariable+"'", 1)
-	return fmt.Sprintf("Try:   curl -i -H 'Authorization: Bearer demo' '%s/%s'\nReset: curl -X POST %s/_mock/reset\n", quoted, route, origin)
+	return fmt.Sprintf("Try:   %s '%s/%s'\nReset: curl -X POST %s/_mock/reset\n", shellquote.Join(command...), quoted, route, origin)
 }
