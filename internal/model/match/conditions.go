@@ -80,6 +80,9 @@ func (p *Program) shortTest(word string, written *Test, field string) *Check {
 	} else if takesName {
 		reference += ":" + t.Name
 	}
+	if t.Repeated {
+		needsFull()
+	}
 	if start, _, _ := strings.Cut(reference, ":"); sources[everyPrefix+start].named && t.Repeated {
 		reference = everyPrefix + reference
 	} else {

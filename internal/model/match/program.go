@@ -139,6 +139,7 @@ func (p *Program) reference(reference, field string) *Expression {
 	case isOwn:
 		return p.ownValue(&p.values[own], item(p.field+".values", own))
 	}
+	needsFull()
 	p.fail("match.unknown_value", field, "name", reference)
 	return p.add(Expression{})
 }
@@ -152,6 +153,7 @@ func (p *Program) stepped(input *Expression, written, field string) *Expression 
 		numbers, known = append(numbers, n), known && err == nil
 	}
 	if !known || len(numbers) != s.numbers {
+		needsFull()
 		p.fail("match.unknown_step", field, "step", written)
 		return input
 	}

@@ -4,8 +4,8 @@ package match
 
 import "ratescope/internal/message"
 
-// The small WebAssembly module, which every embed downloads, has no regular expressions, no named values and no search
-// for examples. A call that needs one is abandoned, and the page makes it again in the full module.
+// The small WebAssembly module, which every embed downloads, has no regular expressions, named values, gateways' sources
+// or search for examples. A call that needs one is abandoned, and the page makes it again in the full module.
 
 func needsFull() { panic(message.New("core.needs_full")) }
 

@@ -17,37 +17,22 @@ type source struct {
 }
 
 // sources has a row for each word with which a reference can start, besides key, address, plan and a server's own values.
+// gateway_sources.go adds to it, and to steps.
 var sources = map[string]source{
-	"method":       {MethodPart, false, func(r *Request, _ string) string { return r.Method }},
-	"host":         {HostPart, false, func(r *Request, _ string) string { return plainHost(r.Host) }},
-	"raw_host":     {HostPart, false, func(r *Request, _ string) string { return r.Host }},
-	"path":         {PathPart, false, func(r *Request, _ string) string { return tidy(decode(r.Path)) }},
-	"raw_path":     {PathPart, false, func(r *Request, _ string) string { return r.Path }},
-	"routing_path": {PathPart, false, func(r *Request, _ string) string { return routingPath(r.Path) }},
-	"uri":          {PathPart, false, func(r *Request, _ string) string { return r.Target() }},
-	"query_string": {QueryPart, false, func(r *Request, _ string) string { return r.Query }},
-	"peer":         {PeerPart, false, func(r *Request, _ string) string { return r.Peer }},
+	"method":   {MethodPart, false, func(r *Request, _ string) string { return r.Method }},
+	"host":     {HostPart, false, func(r *Request, _ string) string { return plainHost(r.Host) }},
+	"raw_host": {HostPart, false, func(r *Request, _ string) string { return r.Host }},
+	"path":     {PathPart, false, func(r *Request, _ string) string { return tidy(decode(r.Path)) }},
+	"peer":     {PeerPart, false, func(r *Request, _ string) string { return r.Peer }},
 
 	"header":      {"header", true, (*Request).Header},
-	"last_header": {"header", true, func(r *Request, name string) string { return itemAt(r.headerLines(name), -1) }},
 	"all_headers": {"header", true, func(r *Request, name string) string { return strings.Join(r.headerLines(name), ", ") }},
 
-	"cookie":          {"cookie", true, func(r *Request, name string) string { return itemAt(r.cookies(name, false), 1) }},
-	"last_cookie":     {"cookie", true, func(r *Request, name string) string { return itemAt(r.looseCookies(name), -1) }},
-	"any_case_cookie": {"cookie", true, func(r *Request, name string) string { return itemAt(r.cookies(name, true), 1) }},
+	"cookie": {"cookie", true, func(r *Request, name string) string { return itemAt(r.cookies(name, false), 1) }},
 
 	"query": {"query", true, func(r *Request, name string) string {
 		return decode(strings.ReplaceAll(itemAt(valuesOf(r.Query, "&", name, false), 1), "+", " "))
 	}},
-	"raw_query":      {"query", true, func(r *Request, name string) string { return itemAt(valuesOf(r.Query, "&", name, false), 1) }},
-	"any_case_query": {"query", true, func(r *Request, name string) string { return itemAt(valuesOf(r.Query, "&", name, true), 1) }},
-	"loose_query":    {"query", true, func(r *Request, name string) string { return itemAt(r.looseArguments(name), 1) }},
-
-	// A repeated test reads these in place of the source whose name they end with.
-	"every_header":      every("header", (*Request).headerLines),
-	"every_cookie":      every("cookie", (*Request).looseCookies),
-	"every_query":       every("query", (*Request).decodedArguments),
-	"every_loose_query": every("query", (*Request).looseArguments),
 }
 
 // step changes a value's text. It follows a bar in a reference, with its numbers after a colon: path|cut:20.
@@ -57,19 +42,8 @@ type step struct {
 }
 
 var steps = map[string]step{
-	"lower":  {0, func(text string, _ []int) string { return strings.ToLower(text) }},
-	"upper":  {0, func(text string, _ []int) string { return strings.ToUpper(text) }},
-	"decode": {0, func(text string, _ []int) string { return decode(text) }},
-	"tidy":   {0, func(text string, _ []int) string { return tidy(text) }},
-	"token":  {0, func(text string, _ []int) string { return credentials(text) }},
-	"cut":    {1, func(text string, n []int) string { return text[:min(len(text), max(n[0], 0))] }},
-	"item":   {1, func(text string, n []int) string { return itemAt(items(text), n[0]) }},
-	"ip": {0, func(text string, _ []int) string {
-		if address, valid := ParseAddress(text); valid {
-			return address.String()
-		}
-		return ""
-	}},
+	"lower":   {0, func(text string, _ []int) string { return strings.ToLower(text) }},
+	"token":   {0, func(text string, _ []int) string { return credentials(text) }},
 	"network": {2, func(text string, bits []int) string { return Network(text, bits[0], bits[1]) }},
 }
 
