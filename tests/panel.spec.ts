@@ -264,7 +264,7 @@ test('the panel works by keyboard, passes axe and jumps to the Network panel', a
   await expectRowCount(6);
   for (const key of ['Tab', 'Space']) await keyboard.press(key);
   await expectRowCount(5);
-  for (let stops = 0; stops < 5; stops++) await keyboard.press('Tab');
+  for (let stops = 0; stops < 6; stops++) await keyboard.press('Tab');
   await expect(grid).toBeFocused();
   for (const key of ['End', 'ArrowUp']) await keyboard.press(key);
   await expect(rows.nth(3)).toHaveAttribute('aria-selected', 'true');

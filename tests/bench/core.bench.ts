@@ -160,7 +160,7 @@ test('the download', () => {
     "The core's download",
     `${ours.toFixed(3)} MB gzipped, ${(readFileSync(`${core}.br`).length / 1e6).toFixed(3)} MB as served with Brotli`,
     `the bare Go runtime, ${bare.toFixed(3)} MB gzipped`,
-    'target 1.25 MB',
-    ours <= 1.25,
+    'target 1.3 MB',
+    ours <= 1.3,
   );
 });

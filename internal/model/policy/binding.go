@@ -65,8 +65,8 @@ type prepared struct {
 	class                     *Class
 	cost, bodyBytes, pageSize int64
 	replica                   int
-	// sized is set while the claims are one request's own, and cannot serve the next.
-	sized bool
+	// varies is set while the claims or the replica are one request's own, and cannot serve the next.
+	varies bool
 }
 
 // Bind asks the store for a budget's record only once a request touches it.
@@ -95,23 +95,30 @@ func (p *Policy) rejection(caller *Caller) Outcome {
 
 // Aim sets Budgets for a request, and decides nothing. Check and Settle do this themselves.
 func (b *Binding) Aim(r *Request) {
+	last := &b.prepared
+	if last.varies || r.Class != last.class || r.Cost != last.cost || r.BodyBytes != last.bodyBytes || r.PageSize != last.pageSize || len(r.Sizes) > 0 {
+		b.prepare(r)
+	}
+}
+
+// prepare is apart from Aim so that a request like the last one costs only the comparison.
+//
+//go:noinline
+func (b *Binding) prepare(r *Request) {
 	last, replica := &b.prepared, 0
 	if b.Policy.Server.Replicas > 1 {
 		replica = b.Policy.replica(b.address, r.Serial)
 	}
-	moved := replica != last.replica || r.Class != last.class
-	if moved {
+	if replica != last.replica || r.Class != last.class {
 		b.pickBudgets(r.Class, replica)
 	}
-	if moved || last.sized || len(r.Sizes) > 0 || r.Cost != last.cost || r.BodyBytes != last.bodyBytes || r.PageSize != last.pageSize {
-		*last = prepared{r.Class, r.Cost, r.BodyBytes, r.PageSize, replica, len(r.Sizes) > 0}
-		if b.outcome = cmp.Or(b.rejection, b.Policy.oversized(r)); r.Class.Unknown != nil {
-			b.outcome = CannotTell
-		}
-		for _, budgets := range [...][]Budget{b.Budgets, b.DryRuns, b.Doubtful} {
-			for i := range budgets {
-				budgets[i].Claim.Cost = budgets[i].Rule.Charge(r)
-			}
+	*last = prepared{r.Class, r.Cost, r.BodyBytes, r.PageSize, replica, len(r.Sizes) > 0 || b.Policy.Server.Replicas > 1}
+	if b.outcome = cmp.Or(b.rejection, b.Policy.oversized(r)); r.Class.Unknown != nil {
+		b.outcome = CannotTell
+	}
+	for _, budgets := range [...][]Budget{b.Budgets, b.DryRuns, b.Doubtful} {
+		for i := range budgets {
+			budgets[i].Claim.Cost = budgets[i].Rule.Charge(r)
 		}
 	}
 }
