@@ -138,3 +138,18 @@ func BenchmarkDeploy(b *testing.B) {
 		})
 	}
 }
+
+func TestARefusedPostThatReachesAFileByANamedLocationGets405(t *testing.T) {
+	decider := mustDecider(t, mustDeploy(t, `limit_req_zone $binary_remote_addr zone=a:1m rate=1r/m;
+server {
+	limit_req zone=a;
+	error_page 503 = @refused;
+	location @refused { rewrite ^ /refused.html; }
+}`))
+	decider.Decide(request("GET /a"), 0)
+	for written, want := range map[string]int{"GET /a": 200, "POST /a": 405} {
+		if got := decider.Decide(request(written), 0); !got.Refused || got.Status != want {
+			t.Errorf("%s: got %+v", written, got)
+		}
+	}
+}

@@ -104,6 +104,10 @@ func (s state) serve(b *block) outcomes {
 	if page := b.errorPage(404); page != nil && !s.inErrorPage || s.answering {
 		f.on(not(s.exists(s.uri, cmp.Or(page, b.directive).Place, false)), func() outcomes { return s.fail(b, 404) })
 	}
+	if s.answering {
+		// A named location keeps the method, and no file takes a POST.
+		f.on(s.method.passes(equals("POST")), func() outcomes { return s.fail(b, 405) })
+	}
 	return f.otherwise(served)
 }
 
