@@ -48,19 +48,16 @@ lint() {
   done
 }
 
-test_go() {
-  lint
-  go test ./...
-  go test -race ./internal/serve/...
-}
-
-# The browsers' tests often wait, and the linters and Go's tests fill those gaps at a low priority.
+# The browsers' tests often wait, and the linters fill those gaps at a low priority. Go's tests come afterwards, since
+# some run real gateways, which keep time badly when they are starved.
 test_all() {
   local status=0
-  (renice -n 19 -p "$BASHPID" >/dev/null; test_go) >.cache/test-go.log 2>&1 &
+  (renice -n 19 -p "$BASHPID" >/dev/null; lint) >.cache/lint.log 2>&1 &
   npx playwright test || status=1
   wait $! || status=1
-  cat .cache/test-go.log
+  cat .cache/lint.log
+  go test ./... || status=1
+  go test -race ./internal/serve/... || status=1
   return "$status"
 }
 

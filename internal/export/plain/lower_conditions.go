@@ -54,25 +54,12 @@ func (l *lowering) field(word string, written *match.Test) *Cond {
 	if written == nil {
 		return Always
 	}
-	t, reference := *written, word
+	t, reference := written.AsMeantFor(word), word
 	switch word {
 	case "value":
 		reference = t.Name
 	case "header", "cookie", "query":
 		reference += ":" + t.Name
-	case "address":
-		t.Range, t.Is = slices.Concat(t.Range, t.Is), nil
-	case "method", "plan":
-		t.IgnoreCase = true
-	case "host":
-		t.Is, t.Suffix, t.IgnoreCase = nil, slices.Clone(t.Suffix), true
-		for _, name := range written.Is {
-			if strings.HasPrefix(name, "*.") {
-				t.Suffix = append(t.Suffix, name[1:])
-			} else {
-				t.Is = append(t.Is, name)
-			}
-		}
 	}
 	// Many targets can ignore letter case but not change it.
 	texts := strings.Join(slices.Concat(t.Is, t.Prefix, t.Suffix, t.Contains, t.Pattern), "")

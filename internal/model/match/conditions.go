@@ -91,14 +91,22 @@ func (p *Program) shortTest(word string, written *Test, field string) *Check {
 	if len(t.Is)+len(t.Prefix)+len(t.Suffix)+len(t.Contains)+len(t.Pattern)+len(t.Range) == 0 && t.Present == nil {
 		p.warn("match.empty_test", field)
 	}
+	t = t.AsMeantFor(word)
+	p.warnOfLostCauses(word, &t, field)
+	return p.test(p.Value(reference, field), t, field)
+}
+
+// AsMeantFor spells out what a test means in one of a condition's fields: an address is a range, and *.a.test a suffix.
+func (t Test) AsMeantFor(word string) Test {
 	switch word {
 	case "address":
 		t.Range, t.Is = slices.Concat(t.Range, t.Is), nil
 	case "method", "plan":
 		t.IgnoreCase = true
 	case "host":
+		names := t.Is
 		t.Is, t.Suffix, t.IgnoreCase = nil, slices.Clone(t.Suffix), true
-		for _, name := range written.Is {
+		for _, name := range names {
 			if strings.HasPrefix(name, "*.") {
 				t.Suffix = append(t.Suffix, name[1:])
 			} else {
@@ -106,8 +114,7 @@ func (p *Program) shortTest(word string, written *Test, field string) *Check {
 			}
 		}
 	}
-	p.warnOfLostCauses(word, &t, field)
-	return p.test(p.Value(reference, field), t, field)
+	return t
 }
 
 func (p *Program) test(value *Expression, t Test, field string) *Check {
