@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,6 +13,21 @@ import (
 	"ratescope/internal/mock"
 	"ratescope/internal/model/scenario"
 )
+
+// liveAnswer can be read while its handler is still writing.
+type liveAnswer struct {
+	header         http.Header
+	status, events atomic.Int64
+}
+
+func (a *liveAnswer) Header() http.Header    { return a.header }
+func (a *liveAnswer) WriteHeader(status int) { a.status.Store(int64(status)) }
+func (a *liveAnswer) Flush()                 {}
+
+func (a *liveAnswer) Write(data []byte) (int, error) {
+	a.events.Add(int64(strings.Count(string(data), "data: ")))
+	return len(data), nil
+}
 
 func TestAVendorsStreamComesOverTimeAndHoldsItsSlot(t *testing.T) {
 	s, _, err := scenario.Parse([]byte(`{"version":1,"duration":"1m","servers":[
@@ -22,8 +38,8 @@ func TestAVendorsStreamComesOverTimeAndHoldsItsSlot(t *testing.T) {
 	api, _ := mock.New(s, "", mock.Local)
 	synctest.Test(t, func(t *testing.T) {
 		handler := Mock{API: api, Bounds: mock.Local}.Handler()
-		start := func(ctx context.Context) *httptest.ResponseRecorder {
-			answer := httptest.NewRecorder()
+		start := func(ctx context.Context) *liveAnswer {
+			answer := &liveAnswer{header: http.Header{}}
 			request := httptest.NewRequestWithContext(ctx, "POST", "/v1/chat/completions", strings.NewReader(`{"stream":true}`))
 			go func() {
 				defer func() {
@@ -35,12 +51,12 @@ func TestAVendorsStreamComesOverTimeAndHoldsItsSlot(t *testing.T) {
 			}()
 			return answer
 		}
-		after := func(ms time.Duration, answer *httptest.ResponseRecorder, status, events int) {
+		after := func(ms time.Duration, answer *liveAnswer, status, events int64) {
 			t.Helper()
 			time.Sleep(ms * time.Millisecond)
 			synctest.Wait()
-			if got := strings.Count(answer.Body.String(), "data: "); answer.Code != status || got != events {
-				t.Errorf("got %d with %d events, want %d with %d", answer.Code, got, status, events)
+			if got := answer.events.Load(); answer.status.Load() != status || got != events {
+				t.Errorf("got %d with %d events, want %d with %d", answer.status.Load(), got, status, events)
 			}
 		}
 		first := start(t.Context())
