@@ -87,13 +87,14 @@ export async function runMainFlows(driver: Driver, site: string) {
   await sees('5 per 10 s');
   for (const [name, text, outcome] of [
     ['response.txt', 'HTTP/1.1 429 Too Many Requests\nRetry-After: 77', '1 min 17 s'],
-    ['app.har', smallHar, '/dropped'],
     ['quota.json', readFileSync('internal/presets/daily-quota-api.json', 'utf8'), 'a day'],
     [
       'nginx.conf',
       'limit_req_zone $binary_remote_addr zone=api:10m rate=5r/s;\nlimit_req zone=api burst=12;',
       'held, then served',
     ],
+    // A policy that is dropped on an open capture stays there, so the capture comes after them.
+    ['app.har', smallHar, '/dropped'],
     ['sizes.csv', jobSizes, 'Sending 40 jobs'],
     ['access.log', logLines, '300 requests'],
   ]) {
