@@ -40,9 +40,9 @@ test('a file dropped on any page opens on its own, where its result passes axe, 
   await page.evaluate(dropping('notes.txt', 'Lunch is at noon.'));
   await expect(page.getByRole('status')).toContainText('notes.txt is not a scenario');
   for (const [text, question, outcome] of [
-    [jobSizes, 'How fast can I send?', 'Sending 40 jobs'],
     [logLines, 'Which limit should I set?', '300 requests'],
     [smallHar, 'What spent my limit?', '/dropped'],
+    [jobSizes, 'How fast can I send?', 'Sending 40 jobs'],
     [readFileSync('internal/presets/bulk-job.json', 'utf8'), 'How do limiters behave?', '10,000 jobs done'],
     ['HTTP/1.1 429 Too Many Requests\nRetry-After: 77', 'Why was I refused?', '1 min 17 s'],
   ]) {
@@ -56,7 +56,7 @@ test('a file dropped on any page opens on its own, where its result passes axe, 
   await expect(server(page, 'The API')).toContainText('10,000 jobs done');
   await page.goBack();
   await page.goBack();
-  await expect(current(page)).toHaveText('What spent my limit?');
+  await expect(current(page)).toHaveText('How fast can I send?');
 });
 
 test('pasted text goes to its page, or is offered there from a field, and is never stored', async ({ page }) => {
