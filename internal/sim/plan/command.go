@@ -43,10 +43,12 @@ func (p *Planner) command() Command {
 	}
 	c.Line += " --upstream " + cmp.Or(p.batch.upstream, "API_URL") + " -- YOUR_COMMAND"
 	c.Intro = message.New("plan.command")
-	if slices.ContainsFunc(needs, func(n need) bool { return isQuota(n.Limit) && n.slows() }) {
+	switch spendsQuota := slices.ContainsFunc(needs, func(n need) bool { return isQuota(n.Limit) && n.slows() }); {
+	case spendsQuota && unstated != nil:
+		c.Intro = message.New("plan.command_partly_until_quota", "limits", strings.Join(unstated, "; "))
+	case spendsQuota:
 		c.Intro = message.New("plan.command_until_quota")
-	}
-	if unstated != nil {
+	case unstated != nil:
 		c.Intro = message.New("plan.command_partly", "limits", strings.Join(unstated, "; "))
 	}
 	return c

@@ -56,3 +56,10 @@ func TestASpentQuotaOrAResetThatCannotBeRightIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCommandSaysBothWhatThePacerLacksAndWhatASpentQuotaDoes(t *testing.T) {
+	made := planFor(t, plan.Request{Jobs: "600", Limits: []string{"100/s", "1000/day", "90000 points/min"}, Costs: []string{"points=2"}, Spent: []string{"700"}, Now: evening})
+	if intro := made.Command.Intro.Text; !strings.Contains(intro, "cannot be told") || !strings.Contains(intro, "quota is spent") {
+		t.Error(intro, made.Command.Line)
+	}
+}
