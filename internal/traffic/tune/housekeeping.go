@@ -73,20 +73,3 @@ func (l *Log) findOwn() {
 		}
 	}
 }
-
-// relayWarning spots a CDN in a log of addresses: one server's own requests then come back from many of them.
-func (l *Log) relayWarning() []message.Message {
-	const leastRelays = 4
-	relays, most := make([]int, len(l.agents)), 0
-	for i := range l.findMonitors() {
-		c := &l.callers[i]
-		if _, err := netip.ParseAddr(c.identity); err == nil && l.keepsHouse(c) && strings.Contains(l.agents[c.choreAgent], "://") {
-			relays[c.choreAgent]++
-			most = max(most, relays[c.choreAgent])
-		}
-	}
-	if most < leastRelays {
-		return nil
-	}
-	return []message.Message{message.New("tune.warn.relays", "addresses", most)}
-}

@@ -46,3 +46,16 @@ func TestAServersOwnRequestsAreNoAbuse(t *testing.T) {
 		t.Error(local.Monitors)
 	}
 }
+
+func TestACDNIsKnownByItsPublishedAddresses(t *testing.T) {
+	for start, addresses := range map[string]int{"162.158.7.": 9, "2606:4700:": 9, "172.70.1.": 1, "203.0.113.": 9} {
+		text := lines(40, "198.51.100.1", 0, "/")
+		for i := range addresses {
+			text += lines(30, fmt.Sprint(start, i+1, strings.Repeat("::1", strings.Count(start, ":")/2)), i, "/")
+		}
+		warnings := searched(t, mustRead(t, Selection{}, text), Question{}).Warnings
+		if slices.ContainsFunc(warnings, func(m message.Message) bool { return m.Code == "tune.warn.cloudflare" }) != (addresses > 1 && start != "203.0.113.") {
+			t.Error(start, warnings)
+		}
+	}
+}

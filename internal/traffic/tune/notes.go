@@ -90,7 +90,7 @@ func (l *Log) warnings() []message.Message {
 	if lines := skipped + l.total + l.leftOut; skipped*4 > lines {
 		warnings = append(warnings, message.New("tune.warn.skipped", "share", percent(skipped, lines)))
 	}
-	warnings = append(warnings, slices.Concat(l.relayWarning(), l.memberWarnings())...)
+	warnings = append(warnings, slices.Concat(l.cdnWarning(), l.memberWarnings())...)
 	if l.total >= 30 && l.wholeMinutes == l.total {
 		warnings = append(warnings, message.New("tune.warn.minutes"))
 	}
