@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"ratescope/internal/figure"
+	"ratescope/internal/gateway/gatewaytest"
 	"ratescope/internal/presets"
 )
 
@@ -29,13 +30,13 @@ func TestAnExportIsComparedOnTheFiguresTraffic(t *testing.T) {
 		texts[name] = string(text)
 	}
 	for name, text := range texts {
-		drawn, err := figure.Draw(mustParse(t, text), figure.View{Width: 600})
+		drawn, err := figure.Draw(gatewaytest.MustParse(t, text), figure.View{Width: 600})
 		if err != nil {
 			t.Fatal(err)
 		}
 		for i, panel := range drawn.Panels {
 			for _, target := range enforcers {
-				exported, err := Export(target, mustParse(t, text), Options{Server: strconv.Itoa(i + 1)})
+				exported, err := Export(target, gatewaytest.MustParse(t, text), Options{Server: strconv.Itoa(i + 1)})
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -134,7 +134,7 @@ func TestAnEnvoyGatewayExportListsEveryLoss(t *testing.T) {
 	d, compared := dice{rand.New(rand.NewPCG(30, 1))}, 0
 	for range 100 {
 		policy, own := d.drawPolicy(), d.drawCluster()
-		s := mustParse(t, policy)
+		s := gatewaytest.MustParse(t, policy)
 		m, err := move(t, s, own, "")
 		if err != nil && strings.Contains(err.Error(), "has no limit") {
 			continue

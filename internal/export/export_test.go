@@ -12,6 +12,7 @@ import (
 
 	"ratescope/internal/export/plain"
 	"ratescope/internal/gateway/config"
+	"ratescope/internal/gateway/gatewaytest"
 	"ratescope/internal/model/match"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/presets"
@@ -20,7 +21,7 @@ import (
 var enforcers = []string{"nginx", "haproxy", "traefik", "express", "go", "envoy-gateway"}
 
 func withLimits(t *testing.T, limits, clients string) scenario.Scenario {
-	return mustParse(t, `{"version": 1, "duration": "1m", "servers": [{"limits": [`+limits+`]}], "clients": [`+clients+`]}`)
+	return gatewaytest.MustParse(t, `{"version": 1, "duration": "1m", "servers": [{"limits": [`+limits+`]}], "clients": [`+clients+`]}`)
 }
 
 func mustExport(t *testing.T, target string, s scenario.Scenario) *Exported {
@@ -114,7 +115,7 @@ func TestAnExportOfWhatATargetCanExpressReadsBackAsTheSame(t *testing.T) {
 }
 
 func TestAnExportHasNoTrapThatItDoesNotList(t *testing.T) {
-	s := mustParse(t, `
+	s := gatewaytest.MustParse(t, `
 version: 1
 servers:
   - caller: { key: { header: X-API-Key }, proxies: [10.0.0.0/8] }
@@ -140,7 +141,7 @@ func TestEveryPresetExportsOrSaysWhyNot(t *testing.T) {
 	for _, name := range presets.Names {
 		text, _ := presets.Text(name)
 		for _, target := range enforcers {
-			exported, err := Export(target, mustParse(t, string(text)), Options{})
+			exported, err := Export(target, gatewaytest.MustParse(t, string(text)), Options{})
 			if err != nil && !strings.Contains(err.Error(), "left out") || err == nil && exported.Difference == nil {
 				t.Errorf("%s to %s: %v", name, target, err)
 			}
@@ -231,7 +232,7 @@ func TestEachDifferenceHasARequestThatShowsIt(t *testing.T) {
 		{"traefik", `"caller": {"proxies": ["10.0.0.0/8"]}, ` + bucket + `, "scope": "ip"}]`, "export.traefik_ipv6", "2001:db8::"},
 	} {
 		for target := range strings.FieldsSeq(c.targets) {
-			differences := mustExport(t, target, mustParse(t, `{"version": 1, "servers": [{`+c.server+`}]}`)).Differences
+			differences := mustExport(t, target, gatewaytest.MustParse(t, `{"version": 1, "servers": [{`+c.server+`}]}`)).Differences
 			if !slices.ContainsFunc(differences, func(d plain.Difference) bool { return d.Says.Code == c.code && strings.Contains(d.Example, c.example) }) {
 				t.Errorf("%s: no %s with %s in %+v", target, c.code, c.example, differences)
 			}

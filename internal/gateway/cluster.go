@@ -16,6 +16,23 @@ var workloads = []string{"Deployment", "StatefulSet", "DaemonSet"}
 
 func isGeneral(kind string) bool { return kind == "ConfigMap" || slices.Contains(workloads, kind) }
 
+// entriesOf gives each object the kind that it was meant to have, where some gateway reads that one.
+func entriesOf(m *kube.Manifest) []kube.Entry {
+	meant := map[string]string{}
+	for _, f := range formats {
+		for _, kind := range f.kinds {
+			meant[strings.ToLower(kind)] = kind
+		}
+	}
+	entries := m.Entries()
+	for i, e := range entries {
+		if kind := meant[strings.ToLower(e.Kind)]; kind != "" && kind != e.Kind {
+			entries[i].Kind, entries[i].IsMiscased = kind, true
+		}
+	}
+	return entries
+}
+
 // IsManifest reports whether a text has Kubernetes objects, whether or not they set a limit.
 func IsManifest(text string) bool {
 	// The start is enough, and a log's lines may have a kind too.
@@ -29,7 +46,7 @@ func withoutStrangers(text string) string {
 	if m == nil {
 		return text
 	}
-	return m.Only(slices.DeleteFunc(m.Entries(), func(e kube.Entry) bool {
+	return m.Only(slices.DeleteFunc(entriesOf(m), func(e kube.Entry) bool {
 		return e.Kind != "" && e.Kind != "Kustomization" && !slices.ContainsFunc(formats, func(f format) bool {
 			if slices.Contains(workloads, e.Kind) {
 				return f.runsIn(e.Text) || slices.Contains(f.kinds, e.Kind) && strings.Contains(e.Text, f.name)
@@ -62,7 +79,7 @@ func (c *cluster) add(name string, m *kube.Manifest) map[*format]config.File {
 		c.recognised = map[*format][]config.File{}
 	}
 	holders := map[*format][]kube.Entry{}
-	for _, entry := range m.Entries() {
+	for _, entry := range entriesOf(m) {
 		o := object{Entry: entry, file: name, manifest: m}
 		for i := range formats {
 			if f := &formats[i]; (slices.Contains(f.kinds, o.Kind) || o.Kind == "" && f.kinds != nil) && f.recognise(o.Text) {
@@ -97,10 +114,14 @@ func (c *cluster) giveTo(to *chosen) {
 	}
 }
 
-// checkObjects looks for signs that the files are not what a cluster would hold: two versions of an object, or patches.
+// checkObjects looks for signs that the files are not what a cluster would hold: a kind that it rejects, two versions of
+// an object, or patches.
 func (r *reading) checkObjects() error {
 	earlier := map[[4]string]object{}
 	for _, o := range r.objects {
+		if o.IsMiscased {
+			return o.place().Fault("kube.miscased", "kind", o.Kind)
+		}
 		if o.Kind == "Kustomization" && (strings.Contains(o.Text, "\npatches") || strings.Contains(o.Text, "\ncommonAnnotations")) {
 			r.assume(o.place(), "kube.patches")
 		}

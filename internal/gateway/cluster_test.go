@@ -157,3 +157,49 @@ func TestTemplatesOfManifestsAskForTheirNumbers(t *testing.T) {
 		}
 	}
 }
+
+func TestAMiscasedKindIsNamed(t *testing.T) {
+	other := strings.NewReplacer("name: api", "name: other", "Ingress", "IngresS").Replace(limitedIngress)
+	for _, text := range []string{
+		strings.Replace(limitedIngress, "Ingress", "ingress", 1), strings.Replace(limitedIngress, "kind", "Kind", 1), limitedIngress + other,
+		strings.Replace(kongPlugin, "KongPlugin", "Kongplugin", 1),
+		limitedIngress + "---\napiVersion: v1\nkind: Configmap\nmetadata: {name: ingress-nginx-controller}\ndata: {limit-req-status-code: '429'}\n",
+	} {
+		if _, err := Import(text, ImportOptions{}); err == nil || !strings.Contains(err.Error(), "letter case") {
+			t.Errorf("%v in\n%s", err, text)
+		}
+	}
+	secret := "---\napiVersion: v1\nkind: secret\nmetadata: {name: a}\nstringData: {kong.yaml: hunter2}\n"
+	mustImport(t, limitedIngress+secret+"---\napiVersion: v1\nkind: deployment\nmetadata: {name: a}\n")
+	if kept := withoutStrangers(limitedIngress + secret); strings.Contains(kept, "hunter2") {
+		t.Error(kept)
+	}
+}
+
+func TestAnIstioFilterNamesItsWorkloadAndPort(t *testing.T) {
+	im := mustImport(t, `apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata: {name: limit, namespace: shop}
+spec:
+  workloadSelector: {labels: {app: orders}}
+  configPatches:
+  - applyTo: HTTP_FILTER
+    match: {context: SIDECAR_INBOUND, listener: {portNumber: 9080}}
+    patch:
+      operation: INSERT_BEFORE
+      value:
+        name: envoy.filters.http.local_ratelimit
+        typed_config:
+          "@type": type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+          stat_prefix: a
+          token_bucket: {max_tokens: 5, tokens_per_fill: 5, fill_interval: 60s}
+          filter_enabled: {default_value: {numerator: 100}}
+          filter_enforced: {default_value: {numerator: 100}}
+`)
+	if row := im.Table.Rows[0].Routes[0].Title.Text; row != "Every request through orders:9080" || im.Scenario.Name != "Envoy orders:9080" {
+		t.Error(row, im.Scenario.Name)
+	}
+	if notes := strings.Join(im.Scenario.Notes, "\n"); !strings.Contains(notes, "a pod labelled app=orders in the namespace shop, on port 9080") {
+		t.Error(notes)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"ratescope/internal/change/table"
 	"ratescope/internal/gateway/config"
@@ -16,15 +15,17 @@ import (
 	"ratescope/internal/sorting"
 )
 
+// describe gives the scenario its traffic, and the import its table, traps and explanation.
 func (im *Imported) describe(d *config.Deployment) {
 	p := policyOf(d.Server)
 	examples, complete := policy.Examples(false, p)
+	im.addTraffic(examples)
 	im.Table = table.OfExamples(p, examples, complete)
-	im.Unknown = config.Collate(d.Unknown.List)
-	shared := slices.DeleteFunc(lint.OfDeployment(p, examples, d), im.isReadersOwn)
-	for _, own := range d.Traps {
-		shared = slices.DeleteFunc(shared, func(trap config.Trap) bool { return slices.Contains(own.Replaces, trap.Code) })
+	if first := &im.Table.Rows[0].Routes[0]; d.Proxy != "" && first.Title.Code == "table.every_request" {
+		first.Title = message.New("gateway.every_request_through", "proxy", d.Proxy)
 	}
+	im.Unknown = config.Collate(d.Unknown.List)
+	shared := slices.DeleteFunc(lint.OfDeployment(p, examples, d), func(trap config.Trap) bool { return slices.Contains(d.OwnTraps, trap.Code) })
 	im.Traps = worstFirst(append(d.Traps, shared...))
 	im.Explanation = slices.Concat([]config.Note{}, im.Assumed, explain(p, d.Places), config.Collate(d.Explanation.List))
 	if listsKeys(d.Server) {
@@ -38,13 +39,6 @@ func listsKeys(server scenario.Server) bool {
 	plain, _ := json.Marshal(server)
 	hidden, _ := json.Marshal(server.WithKeysHidden())
 	return !bytes.Equal(plain, hidden)
-}
-
-// isReadersOwn reports whether the gateway has a trap of the same name. Its reader then raises that, since it sees more:
-// that a request without a key is turned away before any limit, say.
-func (im *Imported) isReadersOwn(trap config.Trap) bool {
-	name := strings.TrimPrefix(trap.Code, "lint")
-	return IsTrap(im.Gateway+name) || name == ".shared_key" && IsTrap(im.Gateway+".empty_key")
 }
 
 // Review gives a scenario that a person wrote the table and the traps that an import has.

@@ -38,15 +38,6 @@ func mustImport(t testing.TB, text string) *Imported {
 	return imported
 }
 
-func mustParse(t testing.TB, text string) scenario.Scenario {
-	t.Helper()
-	s, _, err := scenario.Parse([]byte(text))
-	if err != nil {
-		t.Fatalf("%v in:\n%s", err, text)
-	}
-	return s
-}
-
 func attemptsOf(t testing.TB, s scenario.Scenario) []sim.Record {
 	t.Helper()
 	report, err := sim.Simulate(s, true)

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"ratescope/internal/change/table"
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/message"
+	"ratescope/internal/model/match"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/sim/showcase"
 )
@@ -90,17 +92,20 @@ func (im *Imported) takeScenario(d *config.Deployment) error {
 	if site == "" && len(im.Sites) == 1 && im.Sites[0] != "default" && im.Sites[0][0] != ':' {
 		site = im.Sites[0]
 	}
-	im.Scenario.Name = strings.TrimSpace(im.Title + " " + site)
+	im.Scenario.Name = strings.TrimSpace(im.Title + " " + cmp.Or(site, d.Proxy))
 	written, _ := json.Marshal(im.Scenario)
 	if _, _, err := scenario.Parse(written); err != nil {
 		return message.New("gateway.out_of_range", "detail", err.Error())
 	}
-	if showcase.Fill(&im.Scenario); len(im.Scenario.Clients) == 0 {
+	return nil
+}
+
+func (im *Imported) addTraffic(examples []match.Example) {
+	if showcase.FillFrom(&im.Scenario, examples); len(im.Scenario.Clients) == 0 {
 		// No limit can be reached, and this shows that nothing is refused.
 		steady := scenario.Client{Name: "steady", Traffic: scenario.Traffic{Pattern: "steady", RatePerS: new(20.0)}}
 		im.Scenario.Clients, im.Scenario.Duration = []scenario.Client{steady}, scenario.Duration(5*time.Second)
 	}
-	return nil
 }
 
 // Warnings are what a command that only uses the scenario must still pass on.

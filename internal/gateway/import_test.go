@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"ratescope/internal/gateway/gatewaytest"
 	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
 	"ratescope/internal/sim"
@@ -110,7 +111,7 @@ func fuzz(f *testing.F, seeds ...string) {
 			return
 		}
 		written, _ := json.Marshal(imported.Scenario)
-		mustParse(t, string(written))
+		gatewaytest.MustParse(t, string(written))
 	})
 }
 

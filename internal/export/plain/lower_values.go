@@ -130,7 +130,8 @@ func (l *lowering) step(from *Value, written, reference string) *Value {
 	if strings.HasSuffix(word, "_ip") {
 		word = "ip"
 	}
-	if from == Empty || word == "ip" && from.IsAddress() || word == "lower" && from.Is("host") {
+	// A target reads the items of a list in its own way, as it does those of header_items.
+	if from == Empty || word == "quoted_list" || word == "leading_ips" || word == "ip" && from.IsAddress() || word == "lower" && from.Is("host") {
 		return from
 	}
 	v := l.value(Value{Kind: Step, From: from, Word: word, Numbers: numbers})

@@ -28,9 +28,14 @@ type Deployment struct {
 	// Unknown has each line that makes some requests unknown.
 	Unknown Notes
 	Traps   []Trap
+	// Proxy names the one that the policy is of, where a mesh has many.
+	Proxy string
 
 	// The rest serves the traps that all gateways share, and a reader may leave it out.
 
+	// OwnTraps are the codes of those that the reader looks for itself, since it sees more: that a request without a key
+	// is turned away before any limit, say.
+	OwnTraps []string
 	// Routes are paths that the configuration names, whether or not the policy needs them.
 	Routes []RouteOf
 	// Serves reports whether a request that no limit refuses goes on to a backend.
@@ -39,6 +44,9 @@ type Deployment struct {
 	Replicas int64
 	OnlyIPv4 bool
 }
+
+// KeyTraps are the shared traps about a request without its key.
+var KeyTraps = []string{"lint.empty_key", "lint.shared_key"}
 
 // RouteOf is a path, or a pattern of paths, on one site.
 type RouteOf struct {
@@ -75,8 +83,6 @@ type Trap struct {
 	Fix      message.Message `json:"fix"`
 	// Edits carry the fix out, where it is one clear change.
 	Edits []Edit `json:"edits,omitempty"`
-	// Replaces has the codes of shared traps that would only repeat this one.
-	Replaces []string `json:"-"`
 }
 
 // Edit replaces the first Old on a line by New. Without Old, it adds New as a line of its own after that one.

@@ -116,6 +116,19 @@ func (d *Draft) Deny(when *logic.Cond, status int64) {
 	}
 }
 
+// DenySurely is Deny for a rule that bears on no limit. It leaves out the requests that cannot be told, and those that a
+// possible password tells, and says so.
+func (d *Draft) DenySurely(when *logic.Cond, status int64) {
+	sure := when.Surely(func(test *logic.Cond) bool {
+		_, name := logic.PartOf(test.Ref)
+		return test.Test.Present != nil || !MayBeSecret(name)
+	})
+	if !sure.Same(when) {
+		d.Explanation.AddOnce(config.Place{}, "gateway.denials_left_out")
+	}
+	d.Deny(sure, status)
+}
+
 // Trap raises a mistake once for each line. Its fix is the sentence whose code adds "_fix", with the same parameters.
 func (d *Draft) Trap(severity config.Severity, place config.Place, code string, edits []config.Edit, pairs ...any) {
 	if d.trapped == nil {

@@ -10,6 +10,7 @@ import (
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/gateway/kube"
 	"ratescope/internal/gateway/logic"
+	"ratescope/internal/message"
 	"ratescope/internal/sorting"
 )
 
@@ -42,6 +43,31 @@ func (w *workload) name() string {
 		values = append(values, w.labels[key])
 	}
 	return strings.ToLower(cmp.Or(append(values, strings.ReplaceAll(w.context, "_", "-"))...))
+}
+
+// reach says which of a mesh's requests pass the workload's proxy on a port, which may be "".
+func (w *workload) reach(place config.Place, port string) *config.Note {
+	var labels []string
+	for _, key := range slices.Sorted(maps.Keys(w.labels)) {
+		labels = append(labels, key+"="+w.labels[key])
+	}
+	pods := message.New(family + "any_pod")
+	if w.context == atGateway {
+		pods = message.New(family+"gateway_pods", "name", w.name())
+	} else if labels != nil {
+		pods = message.New(family+"labelled_pods", "labels", strings.Join(labels, ", "))
+	}
+	if w.namespace != "" {
+		pods = message.New(family+"in_namespace", "pods", pods, "name", w.namespace)
+	}
+	requests := message.New(family+"requests_to", "pods", pods)
+	if w.context == outbound {
+		requests = message.New(family+"requests_from", "pods", pods)
+	}
+	if port != "" {
+		requests = message.New(family+"on_port", "requests", requests, "port", port)
+	}
+	return say(place, "reach", "requests", requests)
 }
 
 // mayHave takes a gateway to have any label that it is not known to lack, since objects often select one by different labels.
@@ -187,7 +213,7 @@ func (m *mesh) addListeners(w *workload) {
 		m.Replicas = unknownReplicas
 	}
 	for _, s := range m.serversOf(w, patches) {
-		l := &listener{Place: place, proxy: w.name(), port: s.port, isTLS: s.isTLS, isIstio: true, isSidecar: w.context != atGateway, manager: m.managerOf(w, place), filters: m.filtersOf(w, place)}
+		l := &listener{Place: place, proxy: w.name(), port: s.port, isTLS: s.isTLS, isIstio: true, reach: w.reach(place, s.port), isSidecar: w.context != atGateway, manager: m.managerOf(w, place), filters: m.filtersOf(w, place)}
 		l.table = made(place, "ignore_port_in_host_matching", "true", "virtual_hosts", m.hostsOf(w, s, patches, place))
 		m.applyPatches(l, s, patches)
 		m.listeners = append(m.listeners, l)

@@ -42,11 +42,12 @@ func priorityOf(o *kube.Object) int {
 var targets = []string{"NETWORK_FILTER", "HTTP_FILTER", "ROUTE_CONFIGURATION", "VIRTUAL_HOST", "HTTP_ROUTE"}
 
 func (m *mesh) applyPatches(l *listener, s *server, patches []*patch) {
+	hasOnePort := l.isSidecar && !listensApart(patches)
 	for _, target := range append(targets, "") {
 		for _, p := range patches {
 			isKnown := slices.Contains(targets, p.target)
 			// A sidecar's listener has the container's port, which the name of its virtual host need not have.
-			isOnPort := s.hasPort(p.port) || l.isSidecar && p.match.at("listener") != nil
+			isOnPort := s.hasPort(p.port) || hasOnePort && p.match.at("listener") != nil
 			if isOnPort && (isKnown && p.target == target || !isKnown && target == "") {
 				m.applyPatch(l, s, p)
 			}

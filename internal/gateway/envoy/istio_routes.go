@@ -65,7 +65,7 @@ func (m *mesh) serversOf(w *workload, patches []*patch) (servers []*server) {
 		}
 	}
 	for _, p := range patches {
-		if p.isOfLimit && p.port != "" && (servers == nil || w.context != inbound) {
+		if p.isOfLimit && p.port != "" && (servers == nil || w.context != inbound || listensApart(patches)) {
 			add(p.port)
 		}
 	}
@@ -73,6 +73,17 @@ func (m *mesh) serversOf(w *workload, patches []*patch) (servers []*server) {
 		add("")
 	}
 	return servers
+}
+
+// listensApart reports whether the limits among some patches are for the listeners of several ports.
+func listensApart(patches []*patch) bool {
+	ports := map[string]bool{}
+	for _, p := range patches {
+		if p.isOfLimit && p.port != "" && p.match.at("listener") != nil {
+			ports[p.port] = true
+		}
+	}
+	return len(ports) > 1
 }
 
 // hasPort also takes the port of the gateway's container, which is 8080 for 80 and 8443 for 443 in a usual installation.

@@ -102,3 +102,10 @@ func TestReplicasAreThoseOfTheGatewaysDeployment(t *testing.T) {
 		}
 	}
 }
+
+func TestEachPortOfASidecarHasItsOwnFilter(t *testing.T) {
+	on := func(port string, tokens int) string {
+		return strings.Replace(insert(inbound, local(bucket(tokens)+on)), "listener: {", "listener: {portNumber: "+port+", ", 1)
+	}
+	read.Answers(t, envoyFilter("app: app", on("7000", 2), on("9000", 1)), "200 app/", "200 app/", "429 app/", "200 app:9000/", "429 app:9000/")
+}

@@ -25,6 +25,8 @@ type listener struct {
 	// cluster is the proxy's own, which it may send as a descriptor.
 	cluster            string
 	isIstio, isSidecar bool
+	// reach says which requests of a mesh come to one of Istio's.
+	reach *config.Note
 	// address is the reference to the caller's address, once a limit has needed it.
 	address string
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"ratescope/internal/gateway/config"
 	"ratescope/internal/gateway/logic"
 	"ratescope/internal/model/match"
 	"ratescope/internal/sorting"
@@ -26,6 +27,10 @@ func (r *reader) followListeners() {
 		return
 	}
 	main, taken, claims, titles := r.listeners[0], logic.Index{}, map[*listener][]*logic.Cond{}, map[string]bool{}
+	if main.reach != nil {
+		r.Proxy = main.title()
+		r.Explanation.Merge(&config.Notes{List: []config.Note{*main.reach}})
+	}
 	claim := func(l *listener, when *logic.Cond) { claims[l] = append(claims[l], taken.First(when)) }
 	for _, l := range r.listeners {
 		switch isAlike := slices.Equal(words[l], words[main]); {

@@ -81,7 +81,10 @@ func touchesLimits(n *yaml.Node) bool {
 	return n != nil && (strings.Contains(strings.ReplaceAll(strings.ToLower(n.Value), "_", ""), "ratelimit") || slices.ContainsFunc(n.Content, touchesLimits))
 }
 
-func (c *counting) matters(w *way) bool { return c.isLimited(w) || c.broken[w.listener].Line > 0 }
+func (c *counting) matters(w *way) bool {
+	_, denies := c.addressRules(w)
+	return c.isLimited(w) || c.broken[w.listener].Line > 0 || denies
+}
 
 // countHost gives each request to the first way that matches it, on the main door if that has one.
 func (c *counting) countHost(h *host, arrives func() *logic.Cond) {
@@ -117,6 +120,9 @@ func (c *counting) countWay(w *way, wins *logic.Cond) {
 	l := c.limitsOn(w)
 	if why, isBroken := c.broken[w.listener]; isBroken {
 		c.CannotTell(wins, why)
+		return
+	} else if !c.isLimited(w) {
+		c.arriving(w, wins)
 		return
 	} else if doubt := cmp.Or(l.doubt, w.doubt); doubt != nil {
 		c.CannotTell(wins, *doubt)

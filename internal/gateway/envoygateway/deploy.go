@@ -42,8 +42,10 @@ type reader struct {
 	attached map[attachment]*kube.Object
 	limits   map[*kube.Object]*limits
 	callers  map[*kube.Object]string
-	hosts    map[string]*host
-	fault    error
+	// hinted has the client policies, or nil for none, whose lack of proxies has been pointed out.
+	hinted map[*kube.Object]bool
+	hosts  map[string]*host
+	fault  error
 }
 
 // Deploy translates the objects of one or more Gateways.
@@ -60,7 +62,9 @@ func Deploy(input config.Input) (*config.Deployment, error) {
 	}
 	r.describeDeployment()
 	d, err := r.Finish()
-	if err == nil && len(d.Server.Limits)+len(d.Server.Unknown)+len(d.Server.Denied)+len(d.Traps) == 0 {
+	// A limit of 0 is a denial, but a list of addresses alone is no limit.
+	limitsToNothing := err == nil && d.Server.Denied != nil && slices.ContainsFunc(r.byKind[backendPolicy], hasLimits)
+	if err == nil && len(d.Server.Limits)+len(d.Server.Unknown)+len(d.Traps) == 0 && !limitsToNothing {
 		return nil, config.Place{}.Fault("envoy-gateway.no_limit")
 	}
 	return d, err
@@ -74,7 +78,7 @@ func newReader(files []config.File) (*reader, error) {
 	r := &reader{
 		byKind: map[string][]*kube.Object{}, byName: map[[2]string][]*kube.Object{}, listeners: map[*kube.Object][]*listener{},
 		missing: map[*kube.Object]bool{}, attached: map[attachment]*kube.Object{}, limits: map[*kube.Object]*limits{},
-		callers: map[*kube.Object]string{}, hosts: map[string]*host{},
+		callers: map[*kube.Object]string{}, hinted: map[*kube.Object]bool{}, hosts: map[string]*host{},
 	}
 	kube.OldestFirst(objects)
 	for _, o := range objects {

@@ -217,3 +217,16 @@ func TestOutsideHasExactlyTheOtherAddresses(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAddressThatIsNotAllowedIsDeniedAndNotCounted(t *testing.T) {
+	limited := site + route("open", "open.test", "") + onRoute("site", rules("local", one))
+	office := "rules: [{action: Deny, principal: {clientCIDRs: [10.0.0.9/32]}}, {action: Allow, principal: {clientCIDRs: [10.0.0.0/8]}}]"
+	read.Answers(t, limited+onGateway(securityPolicy, "authorization: {"+office+"}"),
+		"403 h/", "403 h/ 10.0.0.9", "200 h/ 10.0.0.1", "429 h/ 10.0.0.2", "403 open.test/", "200 open.test/ 10.0.0.1")
+	read.Answers(t, limited+onGateway(securityPolicy, "authorization: {defaultAction: Allow, "+office+"}"), "403 h/ 10.0.0.9", "200 h/")
+	read.Expect(t, map[string]string{
+		limited + onGateway(securityPolicy, "authorization: {"+office+"}"):                                     "!assumes_credentials !proxy_address",
+		limited + onGateway(securityPolicy, "authorization: {rules: [{action: Allow, principal: {jwt: {}}}]}"): `assumes_credentials !"denied"`,
+		site + onGateway(securityPolicy, "authorization: {"+office+"}"):                                        "error",
+	})
+}

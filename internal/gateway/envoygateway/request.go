@@ -15,8 +15,20 @@ import (
 
 // This file says what has become of a request by the time that the limits see it.
 
-// address names the caller's address on a way. The first way that needs one sets the policy's own proxies.
+// address names the caller's address for the limit at a place.
 func (r *reader) address(w *way, place config.Place) string {
+	_, policy := r.policiesOn(w, clientPolicy)
+	knowsProxies := r.setting(w, clientPolicy, "clientIPDetection").Exists() || r.setting(w, clientPolicy, "proxyProtocol").Exists() ||
+		isTrue(r.setting(w, clientPolicy, "enableProxyProtocol"))
+	if !knowsProxies && !r.hinted[policy] {
+		r.hinted[policy] = true
+		r.trap(config.Hint, place, "proxy_address")
+	}
+	return r.addressOn(w)
+}
+
+// addressOn names the caller's address on a way. The first way that needs one sets the policy's own proxies.
+func (r *reader) addressOn(w *way) string {
 	_, policy := r.policiesOn(w, clientPolicy)
 	if r.callers[policy] != "" {
 		return r.callers[policy]
@@ -32,8 +44,6 @@ func (r *reader) address(w *way, place config.Place) string {
 		r.Server.Caller, ref = caller, "address"
 	case caller.Proxies != nil:
 		ref = r.Define("caller", match.Value{Behind: &caller})
-	case !detection.Exists() && !r.setting(w, clientPolicy, "proxyProtocol").Exists() && !isTrue(r.setting(w, clientPolicy, "enableProxyProtocol")):
-		r.trap(config.Hint, place, "proxy_address")
 	}
 	r.callers[policy] = ref
 	return ref
@@ -140,8 +150,9 @@ func (r *reader) selected(w *way, one *rule) (when *logic.Cond, by []string) {
 
 // arriving takes from a way's requests those that do not come to the limits as they were sent.
 func (r *reader) arriving(w *way, wins *logic.Cond) *logic.Cond {
+	_, isByAddress := r.addressRules(w)
 	for _, kind := range []string{"jwt", "oidc", "basicAuth", "apiKeyAuth", "extAuth", "authorization"} {
-		if guard := r.setting(w, securityPolicy, kind); guard.Exists() {
+		if guard := r.setting(w, securityPolicy, kind); guard.Exists() && !(kind == "authorization" && isByAddress) {
 			r.Explanation.AddOnce(guard.Place, family+"assumes_credentials")
 		}
 	}
@@ -155,8 +166,8 @@ func (r *reader) arriving(w *way, wins *logic.Cond) *logic.Cond {
 	}
 	r.CannotTell(logic.And(wins, logic.Test("raw_path", odd)), say(path.Place, "odd_slashes"))
 	if !w.hasCORS && !r.setting(w, securityPolicy, "cors").Exists() {
-		return wins
+		return r.authorized(w, wins)
 	}
 	isOptions := logic.Test("method", match.Test{Is: []string{"OPTIONS"}})
-	return logic.Without(wins, logic.And(isOptions, logic.Present("header:Origin"), logic.Present("header:Access-Control-Request-Method")))
+	return r.authorized(w, logic.Without(wins, logic.And(isOptions, logic.Present("header:Origin"), logic.Present("header:Access-Control-Request-Method"))))
 }

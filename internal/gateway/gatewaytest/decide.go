@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"testing"
 	"time"
 
 	"ratescope/internal/model/policy"
@@ -92,4 +93,14 @@ func Compare(server scenario.Server, requests []Request) (unknown int, err error
 		}
 	}
 	return unknown, nil
+}
+
+// MustParse reads a scenario, or ends the test.
+func MustParse(t testing.TB, text string) scenario.Scenario {
+	t.Helper()
+	s, _, err := scenario.Parse([]byte(text))
+	if err != nil {
+		t.Fatalf("%v in:\n%s", err, text)
+	}
+	return s
 }

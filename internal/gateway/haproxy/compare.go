@@ -58,10 +58,15 @@ func (p *passage) compare(v term, c comparison) *logic.Cond {
 	if t.IgnoreCase = c.ignoreCase && t.Range == nil; v.kind == constant {
 		return logic.Or(logic.Of(t.Passes()(v.text)), doubt, unread)
 	}
-	if t.Repeated = v.each != ""; t.Repeated {
-		t.AnyItem = v.hasItems
-	} else if t.Range != nil && !v.isAddress {
+	t.Repeated, t.AnyItem = v.each != "" && !v.isOneLine, v.each != "" && v.hasItems
+	switch {
+	case t.Range == nil || v.isAddress:
+	case t.AnyItem:
+		v.each += "|leading_ips"
+	case v.each == "":
 		v.text += "|leading_ip"
+	default:
+		v.each += "|leading_ip"
 	}
 	return logic.Or(logic.Test(cmp.Or(v.each, v.text), t), doubt, unread)
 }

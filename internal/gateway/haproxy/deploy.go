@@ -88,6 +88,7 @@ func Deploy(input config.Input) (*config.Deployment, error) {
 	r.countAndCheck()
 	r.writeDenials()
 	r.findTraps()
+	r.OwnTraps = config.KeyTraps
 	d, err := r.Finish()
 	if err == nil && len(d.Server.Limits)+len(d.Server.Unknown)+len(d.Traps) == 0 {
 		return nil, config.Place{}.Fault("haproxy.no_limit")

@@ -174,8 +174,8 @@ func (p *passage) header(fetch string, c call, within *logic.Cond) (s sample) {
 	p.spellings[folded] = cmp.Or(p.spellings[folded], c.arg(0))
 	original := headerTerm(p.spellings[folded], isWhole, place)
 	for _, v := range p.read("header "+folded, within, sample{original}) {
-		if isSet := v.text != original.text; isSet && v.kind == text && !isWhole && !strings.HasPrefix(v.text, "peer") {
-			v.text += "|item:" + strconv.Itoa(cmp.Or(place, -1))
+		if isSet := v.text != original.text; isSet && !isWhole {
+			v = p.itemOfWritten(v, place)
 		}
 		switch {
 		case v.kind == opaque:
@@ -206,11 +206,41 @@ func headerTerm(name string, isWhole bool, place int) term {
 	case !isWhole:
 		v.text = "header_items:" + name + "|item:" + strconv.Itoa(cmp.Or(place, -1))
 	}
-	if commas := min(max(place, -place), 100) - 1; commas > 0 {
-		v.found = logic.Test("header_items:"+name, match.Test{Pattern: []string{"(,.*){" + strconv.Itoa(commas) + "}"}})
+	if max(place, -place) > 1 {
+		v.found = hasItem("header_items:"+name, place)
 	} else if place == 0 {
-		v.each, v.hasItems = "header:"+name, !isWhole
-		v.several = logic.Test("header_items:"+name, match.Test{Contains: []string{","}})
+		v.each, v.hasItems, v.several = "header:"+name, !isWhole, hasItem("header_items:"+name, 2)
+	}
+	return v
+}
+
+// hasItem holds where a list is long enough for a place, which is counted from either end and is not the first.
+func hasItem(list string, place int) *logic.Cond {
+	commas := min(max(place, -place), 100) - 1
+	if commas == 1 {
+		return logic.Test(list, match.Test{Contains: []string{","}})
+	}
+	return logic.Test(list, match.Test{Pattern: []string{"(,.*){" + strconv.Itoa(commas) + "}"}})
+}
+
+// isOneItem matches the references whose text has no comma that separates.
+var isOneItem = regexp.MustCompile(`^(peer|address|method)\b|^header_items:[^|]*\|item:-?\d+$|(_ip|network:[\d,]+)$`).MatchString
+
+// itemOfWritten reads a header that a rule has written as a list, just as one that was sent.
+func (p *passage) itemOfWritten(v term, place int) term {
+	isFurther := max(place, -place) > 1
+	if v.kind == opaque {
+		return v
+	} else if v.kind > text || v.kind == text && isOneItem(v.text) || v.kind == constant && !strings.Contains(v.text, ",") {
+		v.found = logic.Without(v.found, logic.Of(isFurther))
+		return v
+	}
+	whole := p.reference(v)
+	list := whole + "|quoted_list"
+	if v.kind, v.text = text, list+"|item:"+strconv.Itoa(cmp.Or(place, -1)); isFurther {
+		v.found = logic.And(v.found, hasItem(list, place))
+	} else if place == 0 {
+		v.each, v.hasItems, v.isOneLine, v.several = whole, true, true, hasItem(list, 2)
 	}
 	return v
 }

@@ -17,10 +17,11 @@ var oddHeaders = [][]string{
 	{"192.0.2.1"}, {"192.0.2.1:80"}, {"192.0.2.1:x"}, {"192.0.2.1 x"}, {"0192.0.2.01"}, {"192.0.2.256"}, {"192.0.2.1.5"},
 	{"2001:db8::1"}, {"[2001:db8::1]"}, {"[2001:db8::1]:80"}, {"2001:db8::1%eth0"},
 	{`"a,b"`}, {`"c,b"`}, {`b"`}, {`"a\",b",c`}, {`c`}, {`x"a,b"y, c`}, {`"a, 192.0.2.1`}, {`"a`, "192.0.2.1"}, {`"a,b", 192.0.2.1`}, {`a\,c`},
+	{"c, 192.0.2.1x, c"}, {"192.0.2.1x", "c"},
 }
 
 func TestOddHeadersAreReadAsHAProxyDoes(t *testing.T) {
-	const track = "http-request track-sc0 "
+	const track, copied = "http-request track-sc0 ", "http-request set-header B %[req.fhdr(A)]\n "
 	for _, c := range []struct{ keys, rules string }{
 		{"string", track + "req.hdr(A)"},
 		{"string", track + "req.hdr(A,1)"},
@@ -35,6 +36,17 @@ func TestOddHeadersAreReadAsHAProxyDoes(t *testing.T) {
 		{"ipv6", track + `src if { req.hdr(A) -m beg b 192 }`},
 		{"ipv6", track + "src if { req.hdr_ip(A) 192.0.2.0/24 2001:db8::/32 }"},
 		{"ipv6", track + "src if { req.hdr(A,-1) -m ip 192.0.2.0/24 2001:db8::/32 }"},
+		{"ipv6", track + "src if { req.hdr(A) -m ip 192.0.2.0/24 2001:db8::/32 }"},
+		{"ipv6", track + "src if { req.fhdr(A) -m ip 192.0.2.0/24 2001:db8::/32 }"},
+		{"string", copied + track + "req.hdr(B) if { req.fhdr(A) -m found }"},
+		{"string", copied + track + "req.hdr(B,1) if { req.fhdr(A) -m found }"},
+		{"string", copied + track + "req.hdr(B,2)"},
+		{"string", "http-request set-header B %[req.hdr(A)]\n " + track + "req.hdr(B)"},
+		{"string", "http-request set-header B %[req.hdr(A)]\n " + track + "req.hdr(B,2)"},
+		{"ipv6", copied + track + "src if { req.hdr(B) -m beg b x 192 }"},
+		{"ipv6", copied + track + "src if { req.hdr(B) -m ip 192.0.2.0/24 }"},
+		{"ipv6", copied + track + "src if { req.hdr_cnt(B) gt 1 }"},
+		{"ipv6", "http-request set-header B a,b\n " + track + "src if { req.hdr(B) -m str a }"},
 	} {
 		text := fmt.Sprintf("%s stick-table type %s size 1k expire 3h store http_req_rate(1h)\n %s\n http-request deny deny_status 429 if { sc_http_req_rate(0) gt 1 }\n%s", start, c.keys, c.rules, backend)
 		var requests []gatewaytest.Request

@@ -35,10 +35,10 @@ type term struct {
 
 	isAddress, isNumber, isBinary bool
 	// each is set for what an ACL tries at every occurrence, and hasItems where commas separate those. several holds for
-	// requests with more than one.
-	each     string
-	hasItems bool
-	several  *logic.Cond
+	// requests with more than one. isOneLine is set for a header that a rule has written.
+	each                string
+	hasItems, isOneLine bool
+	several             *logic.Cond
 	// hash names what made a fingerprint of these parts.
 	hash  string
 	parts []string
@@ -201,7 +201,7 @@ func (p *passage) format(written string, within *logic.Cond) sample {
 func (s sample) once() sample {
 	s = slices.Clone(s)
 	for i := range s {
-		s[i].each, s[i].several = "", nil
+		s[i].each, s[i].several, s[i].isOneLine = "", nil, false
 	}
 	return s
 }

@@ -70,7 +70,7 @@ func (c *controller) limitsAll() bool {
 }
 
 func (c *controller) isLike(other *controller) bool {
-	return !slices.ContainsFunc(slices.Concat(telling, alsoRead), func(key string) bool {
+	return !slices.ContainsFunc(slices.Concat(telling, alsoRead, blocking), func(key string) bool {
 		return c.settings.At(key).Text() != other.settings.At(key).Text()
 	})
 }

@@ -79,6 +79,7 @@ func randomCluster(d gatewaytest.Dice) string {
 			annotations = append(annotations, `limit-rpm: "1"`, fmt.Sprintf(`limit-burst-multiplier: "%d"`, 1+d.IntN(3)),
 				d.OneOf(`limit-connections: "9"`, "limit-allowlist: 127.2.0.0/16", "limit-whitelist: 198.51.100.1,127.1.0.2"))
 		}
+		annotations = append(annotations, d.OneOf(`enable-access-log: "true"`, `enable-access-log: "true"`, "whitelist-source-range: 127.1.0.0/16", "denylist-source-range: 127.2.0.0/16"))
 		var paths []string
 		for range 1 + d.IntN(3) {
 			paths = append(paths, d.OneOf("Prefix ", "Prefix ", "Exact ", "ImplementationSpecific ")+
@@ -87,4 +88,46 @@ func randomCluster(d gatewaytest.Dice) string {
 		text += made(2020+i, ingressOf(fmt.Sprint("app", i), host, annotations, paths...))
 	}
 	return text
+}
+
+func TestCallersAreTurnedAwayAsOnNginx(t *testing.T) {
+	const office, rival, stranger = "127.1.0.1", "127.1.0.2", "127.2.0.1"
+	on := func(host string, annotations ...string) string { return ingressOf(host, host, annotations, "Prefix /") }
+	cluster := on("allow", rpm, "whitelist-source-range: 127.1.0.0/16") + on("deny", rpm, "denylist-source-range: "+rival) + on("open", rpm) +
+		on("both", "allowlist-source-range: 127.1.0.0/16, ::1", "denylist-source-range: "+rival) + on("snippet", "configuration-snippet: deny all;") + on("plain")
+	for setting, denied := range map[string]string{
+		"":                                     "allow:stranger deny:rival both:rival both:stranger",
+		"block-cidrs: " + office:               "allow:stranger deny:rival both:rival both:stranger open:office plain:office",
+		"whitelist-source-range: 127.2.0.0/16": "allow:stranger deny:rival deny:office both:rival both:stranger open:office open:rival plain:office plain:rival",
+		"block-user-agents: ~*^RIV, other":     "allow:stranger allow:rival deny:rival both:rival both:stranger open:rival plain:rival",
+	} {
+		var requests []gatewaytest.Request
+		var wanted []bool
+		for _, host := range []string{"allow", "deny", "open", "both", "snippet", "plain"} {
+			for name, ip := range map[string]string{"office": office, "rival": rival, "stranger": stranger} {
+				requests = append(requests, gatewaytest.Request{IP: ip, Method: "GET", Host: host, Path: "/", Headers: [][2]string{{"User-Agent", name}}})
+				// The controller's allow comes before a snippet's deny.
+				bySnippet := host == "snippet" && !(strings.HasPrefix(setting, "whitelist") && ip == stranger)
+				wanted = append(wanted, bySnippet || strings.Contains(denied, host+":"+name))
+			}
+		}
+		manifests := cluster + configMap(`allow-snippet-annotations: "true"`, setting)
+		c := onNginx(t, manifests, nil)
+		g, err := gatewaytest.Start("nginx", c.Files, c.Main)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer g.Stop()
+		d, err := deploy.Pasted(manifests)
+		if err != nil {
+			t.Fatal(err)
+		}
+		decider, _ := gatewaytest.NewDecider(d.Server)
+		for i, r := range requests {
+			response, err := g.Send(r)
+			if got := decider.Decide(r, 0); err != nil || got.Unknown || (response.Status == 403) != wanted[i] || (got.Class.Denied == 403) != wanted[i] {
+				t.Errorf("with %q, %+v: nginx answers %d, and the policy %d: %v", setting, r, response.Status, got.Class.Denied, err)
+			}
+		}
+	}
 }

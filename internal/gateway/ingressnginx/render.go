@@ -38,8 +38,9 @@ func (r *reader) render(servers []*server) *nginx.Generated {
 	if w.inUse == nil {
 		w.inUse = r.controllers[:1]
 	}
-	for _, c := range w.inUse {
+	for i, c := range w.inUse {
 		r.checkController(c)
+		w.blockMaps(c, strconv.Itoa(i))
 		w.snippet(c.settings.At("http-snippet"))
 	}
 	if len(w.inUse) == 1 {
@@ -125,7 +126,8 @@ func (w *renderer) server(s *server) {
 		c = s.ingresses[0].controller
 		w.settings(c)
 	}
-	if !s.mayLimit() && !c.limitsAll() {
+	w.blockCallers(c, strconv.Itoa(slices.IndexFunc(w.inUse, c.isLike)))
+	if !s.mayLimit() && !s.mayDeny() && !c.limitsAll() && !c.blocks() {
 		w.Add(s.Place, "location / { "+passOn+" } }")
 		return
 	}
@@ -189,6 +191,7 @@ func (w *renderer) annotated(l *location) {
 	if l.doubts != nil {
 		return
 	}
+	w.access(l)
 	for _, c := range l.counts {
 		if c.isRate() {
 			w.Add(c.Place, fmt.Sprintf("limit_req %s burst=%d nodelay;", quoted("zone="+l.zoneName(c)), l.burst(c)))

@@ -33,6 +33,8 @@ type location struct {
 	// isFallback is set on the / that a host gets where no Ingress gives it one.
 	isFallback bool
 	doubts     []config.Note
+	// rivals are the other Ingresses that ask for it.
+	rivals []*ingress
 }
 
 // isPattern reports whether a location turns all the paths of its host into patterns.
@@ -54,6 +56,8 @@ func (s *server) firstPattern() *location {
 func (s *server) mayLimit() bool {
 	return slices.ContainsFunc(s.ingresses, func(in *ingress) bool { return in.mayLimit() || in.controller.limitsAll() })
 }
+
+func (s *server) mayDeny() bool { return slices.ContainsFunc(s.ingresses, (*ingress).mayDeny) }
 
 // mayBeEither reports whether it matters which of two Ingresses is older, and the files do not say.
 func mayBeEither(a, b *ingress) bool {
@@ -87,6 +91,11 @@ func (r *reader) buildServers() {
 	for _, s := range r.servers {
 		s.aliases = slices.DeleteFunc(s.aliases, func(alias string) bool { return byHost[alias] != nil })
 		sorting.Stable(s.locations, func(a, b *location) int { return cmp.Or(len(b.path)-len(a.path), cmp.Compare(b.path, a.path)) })
+		for _, l := range s.locations {
+			if l.isFallback {
+				l.rivals = s.ingresses
+			}
+		}
 		if s.mayLimit() {
 			r.checkServer(s)
 		}
@@ -110,7 +119,9 @@ func (r *reader) addLocation(s *server, l *location) {
 		s.locations = append(s.locations, l)
 		return
 	}
-	switch first := s.locations[at]; {
+	first := s.locations[at]
+	first.rivals = append(first.rivals, l.ingress)
+	switch {
 	case first.isFallback:
 		s.locations[at] = l
 	case first.ingress == l.ingress, !first.mayLimit() && !l.mayLimit(), areApart(first.ingress, l.ingress):
@@ -160,17 +171,20 @@ func (r *reader) checkFallback(s *server, l *location) {
 	}
 }
 
-// serversThatMatter leaves out the hosts without a limit, unless they keep requests from a server that has one.
+// serversThatMatter leaves out the hosts that neither limit nor deny, unless they keep requests from a server that does.
+// It gives nil if nothing is limited.
 func (r *reader) serversThatMatter() []*server {
-	takesOthers := func(s *server) bool {
-		return s.mayLimit() && (s.host == anyHost || strings.HasPrefix(s.host, "*") || s.aliases != nil)
-	}
-	if slices.ContainsFunc(r.servers, takesOthers) || slices.ContainsFunc(r.controllers, (*controller).limitsAll) {
+	if slices.ContainsFunc(r.controllers, (*controller).limitsAll) {
 		return r.servers
-	}
-	kept := slices.DeleteFunc(slices.Clone(r.servers), func(s *server) bool { return s.host != anyHost && !s.mayLimit() })
-	if len(kept) == 1 {
+	} else if !slices.ContainsFunc(r.servers, (*server).mayLimit) {
 		return nil
 	}
-	return kept
+	matters := func(s *server) bool { return s.mayLimit() || s.mayDeny() }
+	takesOthers := func(s *server) bool {
+		return matters(s) && (s.host == anyHost || strings.HasPrefix(s.host, "*") || s.aliases != nil)
+	}
+	if slices.ContainsFunc(r.servers, takesOthers) || slices.ContainsFunc(r.controllers, (*controller).blocks) {
+		return r.servers
+	}
+	return slices.DeleteFunc(slices.Clone(r.servers), func(s *server) bool { return s.host != anyHost && !matters(s) })
 }

@@ -101,7 +101,7 @@ func (r *reader) checkController(c *controller) {
 	case c.believesHeaders() && slices.Contains(c.proxies(), "0.0.0.0/0"):
 		line := cmp.Or(c.settings.At("proxy-real-ip-cidr"), c.settings.At("use-forwarded-headers"), c.settings.At("enable-real-ip"))
 		r.Trap(config.Error, line.Place, "ingress-nginx.trusts_everyone", nil, "header", c.forwardedHeader())
-		r.Traps[len(r.Traps)-1].Replaces = []string{"lint.forged_key", "lint.forged_exemption"}
+		r.OwnTraps = append(r.OwnTraps, "lint.forged_key", "lint.forged_exemption")
 	}
 }
 
@@ -118,7 +118,7 @@ func (r *reader) reword(d *config.Deployment) {
 			said[name] = true
 			r.Trap(trap.Severity, trap.Place, "ingress-nginx."+name, nil)
 		case r.snippetLines[trap.Place]:
-			trap.Edits, trap.Replaces = nil, []string{"lint." + name}
+			trap.Edits, r.OwnTraps = nil, append(r.OwnTraps, "lint."+name)
 			r.Traps = append(r.Traps, trap)
 		}
 	}
@@ -127,7 +127,7 @@ func (r *reader) reword(d *config.Deployment) {
 	})
 	d.Explanation.Merge(&r.Explanation)
 	d.Explanation.Add(config.Place{}, "ingress-nginx.release", "release", release)
-	d.Traps, d.Replicas = r.Traps, r.Replicas
+	d.Traps, d.OwnTraps, d.Replicas = r.Traps, r.OwnTraps, r.Replicas
 	for i := range d.Sites {
 		site := &d.Sites[i]
 		if site.Name = siteName(site.Name); strings.HasPrefix(site.Name, "*") {

@@ -187,7 +187,7 @@ func (r *reader) withTokens(p *plugin, arrives *logic.Cond) []caller {
 	case p.name == "basic-auth":
 		return r.unidentified(p, arrives, identity{by: "header:Authorization"})
 	}
-	return r.unidentified(p, arrives, identity{by: "header:Authorization", doubt: new(draft.Say(p.Place, "kong.whose_token", "name", p.name))})
+	return r.unidentified(p, arrives, identity{doubt: new(draft.Say(p.Place, "kong.whose_token", "name", p.name))})
 }
 
 func (r *reader) unidentified(p *plugin, arrives *logic.Cond, as identity) []caller {

@@ -52,7 +52,8 @@ func TestDeckFilesAndTheirTraps(t *testing.T) {
 		api(five, keyAuth) + ann:                                               `consumer_overrides !keys_assumed "plans":["ann"]`,
 		api(five) + ann:                                                        `never_a_consumer`,
 		api(five, "{name: jwt}") + ann:                                         `one_issuer one_consumer "scope":"global"`,
-		api(five, "{name: jwt}"):                                               `whose_token`,
+		api(five, "{name: jwt}"):                                               `whose_token "by":["consumer"] !"header:Authorization"]`,
+		api(five, "{name: jwt}", keyAuth):                                      `several_ways "by":["consumer"] !"global"`,
 		api(limitOf("minute: 5, limit_by: ip"), "{name: jwt}"):                 `!whose_token credentials_assumed`,
 		api(five, "{name: key-auth, config: {anonymous: guest}}"):              `one_consumer !"denied"`,
 		api(five) + "plugins: [" + limitOf("hour: 50") + "]":                   `replaces`,
@@ -86,6 +87,9 @@ func TestObjectsAndTheirTraps(t *testing.T) {
 	httpRoute := func(rules ...string) string {
 		return object("HTTPRoute", "api", uses("five"), "spec: {rules: ["+strings.Join(rules, ", ")+"]}")
 	}
+	within := func(namespace, text string) string {
+		return strings.Replace(text, "{name: ", "{namespace: "+namespace+", name: ", 1)
+	}
 	a := path("/a", "a")
 	deploy.Expect(t, map[string]string{
 		five: `no_route "limit":5`,
@@ -94,6 +98,7 @@ func TestObjectsAndTheirTraps(t *testing.T) {
 		five + ingress(uses("five")+", konghq.com/override: old", a):                                                                     `override`,
 		five + ingress(uses("five")+", konghq.com/override: old", a) + object("KongIngress", "old", "", "route: {preserve_host: false}"): `!override`,
 		five + ingress("", a): `unattached`,
+		within("a", five) + within("b", ingress(uses("five"), a)):                                                            `other_namespace not_in_namespace !missing_plugin !unattached`,
 		five + ingress("", a) + object("Service", "a", uses("five"), ""):                                                     `!unattached "limit":5`,
 		five + ingress(uses("five, auth, my-cors"), a):                                                                       `missing_plugin missing_harmless`,
 		five + nine + ingress(uses("five,nine"), a):                                                                          `twice`,

@@ -9,6 +9,7 @@ import (
 
 	"ratescope/internal/gateway/logic"
 	"ratescope/internal/model/match"
+	"ratescope/internal/sorting"
 )
 
 // plan is consumers whose own plugins are alike. The first stands for them all.
@@ -26,7 +27,9 @@ func keysOf(consumers []*consumer) (keys []string) {
 	return keys
 }
 
+// findPlans takes the consumers by name, so that their order in the files changes no plan's name or place.
 func (r *reader) findPlans() {
+	sorting.Stable(r.consumers, func(a, b *consumer) int { return strings.Compare(a.name, b.name) })
 	own := map[*consumer]string{}
 	for _, p := range r.plugins {
 		if p.to.consumer != nil && p.settings != nil {

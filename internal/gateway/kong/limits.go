@@ -85,6 +85,7 @@ func (r *reader) limit(p *plugin, rt *route, c caller) {
 		has = logic.False
 	} else if as.doubt != nil {
 		c.when = logic.And(c.when, logic.Unknown(*as.doubt, ""))
+		as.by = r.Define(p.settings.limitBy, match.Value{Unknown: as.doubt.Sentence().Text})
 	}
 	r.count(p, as, logic.And(c.when, has))
 	if byAddress := logic.Without(c.when, has); logic.Possible(byAddress) {

@@ -29,6 +29,8 @@ type cluster struct {
 type uses struct {
 	places    []attachment
 	consumers []*consumer
+	// isMisplaced is set if an object in another namespace names it, in vain.
+	isMisplaced bool
 }
 
 func (r *reader) readObjects(objects []*kube.Object) {
@@ -84,6 +86,11 @@ func (k *cluster) use(o *kube.Object, to attachment, more ...string) {
 			k.uses[found].places = append(k.uses[found].places, to)
 		case harmless.MatchString(name) && !strings.Contains(name, "limit") && !strings.Contains(name, "login"):
 			k.Explanation.Add(place, "kong.missing_harmless", "name", name)
+		case k.byName[[2]string{"KongPlugin", name}] != nil:
+			other := k.byName[[2]string{"KongPlugin", name}][0]
+			k.uses[other].isMisplaced = true
+			k.Trap(config.Error, place, "kong.other_namespace", nil, "name", name, "namespace", from.Namespace, "other", other.Namespace)
+			k.attach(&definition{Place: place, name: "missing " + name, unread: new(draft.Say(place, "kong.not_in_namespace", "name", name, "namespace", from.Namespace))}, to)
 		default:
 			k.attach(&definition{Place: place, name: "missing " + name, unread: new(draft.Say(place, "kong.missing_plugin", "name", name))}, to)
 		}
@@ -94,6 +101,9 @@ func (k *cluster) takePlugin(o *kube.Object) {
 	name, u := o.Root.At("plugin").Text(), k.uses[o]
 	if disabled := o.Root.At("disabled"); disabled.Text() == "true" {
 		k.noteDisabled(disabled.Place, name)
+		return
+	}
+	if u.isMisplaced && u.places == nil && u.consumers == nil {
 		return
 	}
 	d := k.define(o.Place, name, o.Name, o.Root)

@@ -1,6 +1,10 @@
 package kube
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
 
 // This file finds where objects and their fields lie in a text, without parsing it. Most of a cluster's dump is of no
 // use here, and skipping it is far faster than parsing it.
@@ -190,6 +194,8 @@ type piece struct {
 	part
 	kind   string
 	fields []part
+	// isMiscased is set where the word kind, or the first letter of its value, is in the wrong case.
+	isMiscased bool
 }
 
 // maxNesting bounds Lists within Lists.
@@ -224,11 +230,14 @@ func (s scanner) piecesOf(whole part, kind string, depth int) (all []piece) {
 	}
 	fields := s.parts(whole.value)
 	var items []part
+	isMiscased, hasVersion := false, slices.ContainsFunc(fields, func(field part) bool { return strings.EqualFold(field.key, "apiVersion") })
 	for _, field := range fields {
 		switch field.key {
-		case "kind":
-			if word := s.word(field.value); word != "" && word[0] >= 'A' && word[0] <= 'Z' {
+		case "kind", "Kind", "KIND":
+			if word := s.word(field.value); word != "" && field.key == "kind" && word[0] >= 'A' && word[0] <= 'Z' {
 				kind = word
+			} else if word != "" && hasVersion && unicode.IsLetter(rune(word[0])) {
+				kind, isMiscased = strings.ToUpper(word[:1])+word[1:], true
 			}
 		case "items":
 			items = s.parts(field.value)
@@ -248,5 +257,5 @@ func (s scanner) piecesOf(whole part, kind string, depth int) (all []piece) {
 			return all
 		}
 	}
-	return []piece{{whole, kind, fields}}
+	return []piece{{whole, kind, fields, isMiscased}}
 }

@@ -17,6 +17,8 @@ type Manifest struct {
 // Entry is what can be told of an object without parsing it. A document that is no object has no kind.
 type Entry struct {
 	Kind string
+	// IsMiscased is set where Kind is what was meant, and Kubernetes would not take what is written.
+	IsMiscased bool
 	// Text is as it stands in the file.
 	Text string
 	Line int
@@ -26,7 +28,7 @@ type Entry struct {
 
 // Scan finds the objects in a text. It gives nil if there are none.
 func Scan(text string) *Manifest {
-	if !strings.Contains(text, "kind") {
+	if !strings.Contains(text, "kind") && !strings.Contains(text, "Kind") && !strings.Contains(text, "KIND") {
 		return nil
 	}
 	m := &Manifest{scanner(text), scanner(text).pieces()}
@@ -47,9 +49,9 @@ func (m *Manifest) HasMetadata() bool {
 func (m *Manifest) Entries() (all []Entry) {
 	line, counted := 1, 0
 	for i, p := range m.pieces {
-		if p.kind != "Secret" {
+		if !strings.EqualFold(p.kind, "Secret") {
 			line, counted = line+strings.Count(string(m.text[counted:p.value.start]), "\n"), p.value.start
-			all = append(all, Entry{p.kind, string(m.text[p.value.start:p.value.end]), line, m, i})
+			all = append(all, Entry{p.kind, p.isMiscased, string(m.text[p.value.start:p.value.end]), line, m, i})
 		}
 	}
 	return all

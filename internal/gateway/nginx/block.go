@@ -31,7 +31,7 @@ type block struct {
 var inherited = []string{
 	"limit_req_status", "limit_conn_status", "limit_req_dry_run", "limit_conn_dry_run", "error_page", "recursive_error_pages",
 	"add_header", "more_set_headers", "default_type", "set_real_ip_from", "real_ip_header", "real_ip_recursive", "underscores_in_headers",
-	"merge_slashes", "internal", "index", "auth_basic", "auth_request", "mirror", "satisfy", "proxy_intercept_errors",
+	"merge_slashes", "internal", "index", "auth_basic", "auth_request", "auth_digest", "auth_jwt", "mirror", "satisfy", "proxy_intercept_errors",
 }
 
 var (

@@ -2,6 +2,7 @@ package nginx
 
 import (
 	"slices"
+	"strings"
 
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/gateway/draft"
@@ -16,8 +17,9 @@ func (s state) deny(b *block) outcomes {
 }
 
 func isDenial(d *directive) bool {
-	status, _ := parseNumber(d.arg(0), 0)
-	return d.keyword() == "deny" || d.keyword() == "return" && draft.IsDenial(status) || slices.ContainsFunc(d.block, isDenial)
+	written := map[string]string{"deny": "403", "return": d.arg(0), "try_files": strings.TrimPrefix(d.arg(max(len(d.args)-1, 0)), "=")}[d.keyword()]
+	status, _ := parseNumber(written, 0)
+	return draft.IsDenial(status) || slices.ContainsFunc(d.block, isDenial)
 }
 
 // denials keeps each only as far as it is certain and brings no possible credential into the policy.

@@ -21,17 +21,26 @@ http {
     location /missing { return 404; }
     location /worded { deny all; error_page 403 =451 @page; }
     location /excused { deny all; error_page 403 =200 @page; }
+    location /later { limit_req zone=all burst=99 nodelay; try_files /nowhere @closed; }
+    location /inner { limit_req zone=all burst=99 nodelay; try_files /nowhere /office; }
+    location /lost { limit_req zone=all burst=99 nodelay; try_files /nowhere =404; error_page 404 = /old; }
+    location /none { limit_req zone=all burst=99 nodelay; try_files /nowhere =403; }
+    location /either { satisfy any; allow 127.2.0.0/16; deny all; proxy_pass http://127.0.0.1:3000; }
+    location @closed { return 403; }
     location @page { return 200 text; }
   }
   server { listen 8080; server_name b.test; return 444; }
+  server { listen 8080; server_name c.test; location / { limit_except GET { deny all; } proxy_pass http://127.0.0.1:3000; } }
 }`}}
 	for _, ip := range []string{"127.1.0.1", "127.2.0.1"} {
-		for _, line := range []string{"GET /", "GET /office", "GET /read", "POST /read", "GET /old", "GET /missing", "GET /worded", "GET /excused"} {
+		for _, line := range []string{"GET /", "GET /office", "GET /read", "POST /read", "GET /old", "GET /missing", "GET /worded", "GET /excused",
+			"GET /later", "GET /inner", "GET /lost", "GET /none", "GET /either"} {
 			method, path, _ := strings.Cut(line, " ")
 			c.Requests = append(c.Requests, gatewaytest.Request{IP: ip, Method: method, Host: "a.test", Path: path})
 		}
 	}
 	c.Requests = append(c.Requests, gatewaytest.Request{IP: "127.1.0.1", Method: "GET", Host: "b.test", Path: "/"},
+		gatewaytest.Request{IP: "127.1.0.1", Method: "PUT", Host: "c.test", Path: "/"},
 		gatewaytest.Request{IP: "127.1.0.1", Method: "GET", Host: "a.test", Path: "/", Headers: [][2]string{{"User-Agent", "bad"}}})
 	d, err := Deploy(c.Input())
 	if err != nil {

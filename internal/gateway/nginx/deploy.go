@@ -80,7 +80,7 @@ func translate(top []*directive) (*config.Deployment, error) {
 
 func (t *translation) deployment(all outcomes) *config.Deployment {
 	b := &builder{translation: t, references: map[identity]string{}, names: map[string]int{}, written: map[identity]bool{}}
-	d := &config.Deployment{}
+	d := &config.Deployment{OwnTraps: config.KeyTraps}
 	d.Server, d.Places = b.server(all)
 	for _, doubt := range distinct(b.doubts) {
 		d.Unknown.Merge(&config.Notes{List: []config.Note{doubt.Note}})

@@ -55,8 +55,8 @@ func (t *translation) newSite(d *directive, http *block) (*site, error) {
 	b.each(func(inner *block) {
 		s.has = [2]bool{s.has[requests] || inner.rules[requests] != nil, s.has[connections] || inner.rules[connections] != nil}
 		s.scripted = s.scripted || inner.gaps != nil || t.scriptDoubts(inner) != nil
-		s.denies = s.denies || slices.ContainsFunc(slices.Concat(inner.setting("allow"), inner.script), isDenial)
 	})
+	s.denies = isDenial(d) || slices.ContainsFunc(http.setting("allow"), isDenial)
 	return s, nil
 }
 

@@ -3,6 +3,8 @@ package nginx
 import (
 	"slices"
 	"strings"
+
+	"ratescope/internal/gateway/config"
 )
 
 // A request's journey runs through nginx's phases: the server's rewrites, the choice of a location, that location's
@@ -87,6 +89,7 @@ func (s *state) giveUp(b *block) outcomes {
 	if s.answering {
 		return s.respond(b, s.status, "")
 	} else if !s.mayCount() && !s.site.scripted {
+		s.explanation.AddOnce(config.Place{}, "gateway.denials_left_out")
 		return nil
 	}
 	s.gaveUp = true
@@ -225,15 +228,14 @@ func (s state) arrive(b *block) outcomes {
 		s.noteHiddenLimits(b)
 	}
 	early := false
-	if !s.isSettled() {
+	// Past the last limit, a request may still be sent on to a line that turns it away.
+	if !s.isSettled() || s.site.denies {
 		for o, c := range s.admit(b) {
 			if o.use != nil {
 				c, early = allOf(c, not(counts[o.use.zone.kind])), early || o.use.zone.kind == requests && keys[requests] == nil
 			}
 			all.add(c, outcomes{o: always})
 		}
-	} else if denied := s.isDenied(b.setting("allow")); denied != never && b.word("satisfy") != "any" {
-		all.add(denied, s.deny(b))
 	}
 	for _, k := range kinds {
 		if keys[k] != nil {

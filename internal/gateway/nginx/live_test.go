@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"slices"
 	"testing"
 
+	"ratescope/internal/gateway/config"
 	"ratescope/internal/gateway/gatewaytest"
 )
 
@@ -48,6 +50,7 @@ func TestRandomConfigurationsAreDecidedAsRealNginxDoes(t *testing.T) {
 				policy, _ := json.Marshal(d.Server)
 				t.Errorf("%v\n%v\n%s", err, c.Files, policy)
 			}
+			noDenialIsMissed(t, c.Files, d, requests)
 			sent, unknown = sent+len(requests), unknown+untold
 			for _, r := range requests {
 				if r.Refused {
@@ -59,5 +62,21 @@ func TestRandomConfigurationsAreDecidedAsRealNginxDoes(t *testing.T) {
 	t.Logf("%d requests, %d refused by nginx, %d unknown", sent, refused, unknown)
 	if *configurations >= 40 && (refused < sent/10 || unknown > sent/10) {
 		t.Error("too few requests test a limit")
+	}
+}
+
+// noDenialIsMissed holds the statuses that only a deny or a return gives against the policy, unless the import says that it left some out.
+func noDenialIsMissed(t *testing.T, files map[string]string, d *config.Deployment, requests []gatewaytest.Request) {
+	t.Helper()
+	if slices.ContainsFunc(d.Explanation.List, func(note config.Note) bool { return note.Says.Code == "gateway.denials_left_out" }) {
+		return
+	}
+	decider := mustDecider(t, d)
+	for _, r := range requests {
+		class := decider.Decide(r, 0).Class
+		if !r.Refused && slices.Contains([]int{401, 403, 418, closeStatus}, r.Status) && class.Unknown == nil && class.Denied != r.Status {
+			t.Errorf("%+v is denied with %d in\n%v", r, class.Denied, files)
+			return
+		}
 	}
 }

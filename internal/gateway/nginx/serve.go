@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ratescope/internal/gateway/draft"
 	"ratescope/internal/model/match"
 )
 
@@ -15,10 +16,13 @@ import (
 func (s state) admit(b *block) outcomes {
 	var f fork
 	denied := func(status int64) func() outcomes { return func() outcomes { return s.fail(b, status) } }
-	if b.word("satisfy") == "any" && b.setting("allow") != nil {
-		f.on(untold(s.doubt(b.setting("satisfy")[0].Place, "nginx.access_unknown"), 0), denied(401))
+	needsPassword := always
+	if b.word("satisfy") == "any" && b.setting("allow") != nil && b.asksForCredentials() {
+		// A good password makes up for the address, and an allowed address for the password.
+		needsPassword = not(s.accessIs(b.setting("allow"), "allow"))
+		f.on(allOf(needsPassword, untold(s.doubt(b.setting("satisfy")[0].Place, "nginx.access_unknown"), 0)), denied(401))
 	} else {
-		f.on(s.isDenied(b.setting("allow")), func() outcomes { return s.deny(b) })
+		f.on(s.accessIs(b.setting("allow"), "deny"), func() outcomes { return s.deny(b) })
 	}
 	side := outcomes{}
 	for _, name := range []string{"auth_basic", "auth_request", "mirror"} {
@@ -27,7 +31,7 @@ func (s state) admit(b *block) outcomes {
 			continue
 		}
 		if name != "mirror" {
-			f.on(untold(s.doubt(lines[0].Place, "nginx.access_unknown"), 0), denied(401))
+			f.on(allOf(needsPassword, untold(s.doubt(lines[0].Place, "nginx.access_unknown"), 0)), denied(401))
 		}
 		if name != "auth_basic" && s.subrequestIsLimited(lines[0]) {
 			side = s.doubting(s.doubt(lines[0].Place, "nginx.subrequest_limited"))
@@ -36,7 +40,14 @@ func (s state) admit(b *block) outcomes {
 	return side.add(always, f.otherwise(func() outcomes { return s.tryFiles(b) }))
 }
 
-func (s *state) isDenied(rules []*directive) *cond {
+func (b *block) asksForCredentials() bool {
+	return slices.ContainsFunc([]string{"auth_basic", "auth_request", "auth_digest", "auth_jwt", "access_by_lua", "js_access"}, func(name string) bool {
+		return b.setting(name) != nil && b.word(name) != "off"
+	})
+}
+
+// accessIs holds where the first rule that has the request's address is an allow, or a deny.
+func (s *state) accessIs(rules []*directive, keyword string) *cond {
 	denied := casesOf("denied")
 	for _, d := range rules {
 		c := holds(d.arg(0) == "all")
@@ -47,7 +58,7 @@ func (s *state) isDenied(rules []*directive) *cond {
 		}
 		denied.on(c, literal(d.keyword()))
 	}
-	return denied.otherwise(literal("allow")).passes(equals("deny"))
+	return denied.otherwise(literal("neither")).passes(equals(keyword))
 }
 
 // subrequestIsLimited reports whether auth_request or mirror calls a location whose limits still count for the request.
@@ -86,6 +97,7 @@ func (s state) tryFiles(b *block) outcomes {
 	return f.otherwise(func() outcomes {
 		last := d.arg(len(d.args) - 1)
 		if status, isStatus := parseNumber(strings.TrimPrefix(last, "="), 0); isStatus {
+			s.denying = s.denying || draft.IsDenial(status)
 			return s.fail(b, status)
 		}
 		return s.redirect(b, s.expand(last, d.Place))

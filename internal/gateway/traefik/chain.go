@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ratescope/internal/gateway/config"
@@ -22,6 +23,10 @@ type link struct {
 // matters reports whether it limits, or may.
 func (l link) matters() bool {
 	return l.middleware == nil || l.limiter != nil || l.at("plugin").exists()
+}
+
+func (l link) listsAddresses() bool {
+	return l.middleware != nil && (l.at("ipallowlist").exists() || l.at("ipwhitelist").exists())
 }
 
 func (r *reader) mayLimit(router *router, e *entry) bool {
@@ -101,6 +106,16 @@ func (r *reader) follow(way *way) {
 	}
 }
 
+// followToAllowLists is for a router without a limit, of which only the callers that it turns away matter.
+func (r *reader) followToAllowLists(way *way, wins *logic.Cond) {
+	p := &passage{reader: r, way: way, alive: wins, headers: map[string]string{}}
+	for _, l := range way.chain {
+		if l.middleware != nil {
+			p.pass(l)
+		}
+	}
+}
+
 func (r *reader) addSite(way *way) {
 	for _, host := range way.hosts {
 		if !r.hosts[host] {
@@ -123,9 +138,9 @@ func (p *passage) pass(l link) {
 		p.limit(l)
 	case l.at("plugin").exists():
 		p.CannotTell(p.alive, draft.Say(l.at("plugin").Place, "traefik.plugin"))
-	case l.at("ipallowlist").exists() || l.at("ipwhitelist").exists():
+	case l.listsAddresses():
 		options := cmp.Or(l.byName["ipallowlist"], l.byName["ipwhitelist"])
-		p.alive = logic.And(p.alive, within(p.address(options.at("ipstrategy")), options.at("sourcerange")))
+		p.allowOnly(within(p.address(options.at("ipstrategy")), options.at("sourcerange")), options.at("rejectstatuscode").value)
 	case l.at("redirectscheme").exists():
 		if l.at("redirectscheme", "scheme").value == "https" && !p.door.isTLS {
 			forwarded := logic.Test("header:X-Forwarded-Proto", match.Test{Is: []string{"https"}})
@@ -138,6 +153,15 @@ func (p *passage) pass(l link) {
 	default:
 		p.authenticate(l.middleware)
 	}
+}
+
+// allowOnly turns the other requests away, as far as it is certain which those are.
+func (p *passage) allowOnly(allowed *logic.Cond, rejectStatus string) {
+	status, _ := strconv.ParseInt(cmp.Or(rejectStatus, "403"), 10, 64)
+	if denied := logic.Without(p.alive, allowed); draft.IsDenial(status) {
+		p.DenySurely(denied, status)
+	}
+	p.alive = logic.And(p.alive, allowed)
 }
 
 func (p *passage) missing(l link) {

@@ -91,6 +91,7 @@ func Deploy(input config.Input) (*config.Deployment, error) {
 		return nil, r.fault
 	}
 	r.findTraps()
+	r.OwnTraps = config.KeyTraps
 	d, err := r.Finish()
 	if err == nil && len(d.Server.Limits)+len(d.Server.Unknown)+len(d.Traps) == 0 {
 		return nil, config.Place{}.Fault("traefik.no_limit")
@@ -145,6 +146,8 @@ func (r *reader) routeBehind(d door, arrives *logic.Cond, matched *logic.Index) 
 		if slices.ContainsFunc(way.chain, link.matters) {
 			way.wins = logic.And(arrives, matched.Free(way.matches))
 			r.follow(way)
+		} else if slices.ContainsFunc(way.chain, link.listsAddresses) {
+			r.followToAllowLists(way, logic.And(arrives, matched.Free(way.matches)))
 		}
 		for _, place := range matched.Near(way.matches) {
 			if place >= first && len(way.rivals) < mostRivals {

@@ -116,3 +116,15 @@ func BenchmarkManySites(b *testing.B) {
 		}
 	}
 }
+
+func TestAnAddressOutsideTheAllowListIsDenied(t *testing.T) {
+	gatewaytest.Reader(Deploy).Answers(t, `http:
+  routers:
+    api: {rule: Host("a.test"), service: app, middlewares: [office, limit]}
+    admin: {rule: Host("b.test"), service: app, middlewares: [hidden]}
+  middlewares:
+    office: {ipAllowList: {sourceRange: [10.0.0.0/8]}}
+    hidden: {ipAllowList: {sourceRange: [10.0.0.0/8], rejectStatusCode: 451}}
+    limit: {rateLimit: {average: 1, burst: 1}}
+`, "403 a.test/", "403 a.test/", "200 a.test/ 10.0.0.1", "429 a.test/ 10.0.0.1", "451 b.test/", "200 b.test/ 10.0.0.1")
+}

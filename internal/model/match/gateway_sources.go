@@ -36,7 +36,10 @@ func init() {
 		"item":       {1, func(text string, n []int) string { return itemAt(items(text), n[0]) }},
 		"ip":         {0, func(text string, _ []int) string { return addressIn("any", text) }},
 		"bare_ip":    {0, func(text string, _ []int) string { return addressIn("bare", text) }},
-		"leading_ip": {0, func(text string, _ []int) string { return addressIn("leading", text) }},
+		"leading_ip": {0, func(text string, _ []int) string { return eachLine(text, leadingAddress) }},
+
+		"quoted_list": {0, func(text string, _ []int) string { return withQuotedCommas(text) }},
+		"leading_ips": {0, func(text string, _ []int) string { return eachLine(text, leadingAddresses) }},
 	})
 }
 

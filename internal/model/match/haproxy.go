@@ -36,6 +36,26 @@ func (r *Request) headerItems(name string) string {
 	return strings.Join(lines, ", ")
 }
 
+func leadingAddress(text string) string { return addressIn("leading", text) }
+
+// leadingAddresses cuts each item of a list down to the address that it starts with.
+func leadingAddresses(list string) string {
+	all := items(withQuotedCommas(list))
+	for i, item := range all {
+		all[i] = leadingAddress(item)
+	}
+	return strings.Join(all, ",")
+}
+
+// eachLine changes each occurrence apart, since a repeated test has one on each line.
+func eachLine(text string, change func(string) string) string {
+	line, rest, hasMore := strings.Cut(text, "\n")
+	if !hasMore {
+		return change(line)
+	}
+	return change(line) + "\n" + eachLine(rest, change)
+}
+
 // addressForms are the ways to read an address, by Caller.AddressForm.
 var addressForms = map[string]func(string) (netip.Addr, bool){
 	"":        ParseAddress,

@@ -8,9 +8,11 @@ import (
 	"ratescope/internal/model/scenario"
 )
 
-// RequestsTo has, for each rule, a request that meets it and as few others as possible, or nil if none does.
-func RequestsTo(p *policy.Policy) []*match.Request {
-	examples, _ := policy.Examples(false, p)
+// requestsTo has, for each rule, a request that meets it and as few others as possible, or nil if none does.
+func requestsTo(p *policy.Policy, examples []match.Example) []*match.Request {
+	if examples == nil {
+		examples, _ = policy.Examples(false, p)
+	}
 	best, fewest, classifier := make([]*match.Request, len(p.Rules)), make([]int, len(p.Rules)), p.NewClassifier()
 	for i := range examples {
 		class := classifier.Classify(&examples[i].Request)

@@ -26,8 +26,13 @@ const (
 // Fill gives a scenario without clients some that meet each limit in turn, the quickest first, and sets its duration.
 func Fill(s *scenario.Scenario) {
 	if len(s.Clients) == 0 {
-		fill(s, turnsOf)
+		FillFrom(s, nil)
 	}
+}
+
+// FillFrom is Fill for a scenario with one server, whose examples the caller has already. Without any, it makes them.
+func FillFrom(s *scenario.Scenario, examples []match.Example) {
+	fill(s, func(resolved *scenario.Scenario) []turn { return turnsOf(resolved, examples) })
 }
 
 // FillFor replaces a scenario's clients by one caller, who sends a request to its first server until each of the chosen
@@ -85,10 +90,10 @@ func fill(s *scenario.Scenario, plan func(resolved *scenario.Scenario) []turn) {
 func countsInFlight(limit scenario.Limit) bool { return limit.Algorithm.Facts().Leases }
 
 // turnsOf gives one turn to limits that differ only in their algorithm, since all servers get the same traffic.
-func turnsOf(s *scenario.Scenario) (turns []turn) {
+func turnsOf(s *scenario.Scenario, examples []match.Example) (turns []turn) {
 	for i := range s.Servers {
 		p, earlier := policy.New(&s.Servers[i]), len(turns)
-		for index, request := range RequestsTo(p) {
+		for index, request := range requestsTo(p, examples) {
 			if request == nil {
 				continue
 			}
