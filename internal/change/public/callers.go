@@ -153,7 +153,7 @@ func (c *cutter) visit() {
 	all := c.callers
 	c.callers = nil
 	for i, who := range all {
-		if !who.isStranger && c.hidesPlan(who.plan, table.IsExempt(c.policy, metBy[i], metBy[1])) {
+		if !who.isStranger && (c.isPrivate(who.plan) || table.IsInternal(c.policy, who.plan, metBy[i], metBy[1])) {
 			c.HiddenPlans = append(c.HiddenPlans, who.plan)
 			continue
 		}
@@ -165,20 +165,9 @@ func (c *cutter) visit() {
 	}
 }
 
-// hidesPlan takes a plan that is exempt, or chosen by address, for an internal one, unless the policy's writer has said otherwise.
-func (c *cutter) hidesPlan(name string, isExempt bool) bool {
-	isByAddress := func(plan match.Plan) bool { return plan.Name == name && plan.When != nil && plan.When.Address != nil }
-	isPublic := c.written.Docs != nil && isAmong(name, c.written.Docs.Public)
-	return c.isPrivate(name) || !isPublic && (isExempt || slices.ContainsFunc(c.written.Plans, isByAddress))
-}
-
 // isPrivate reports whether the policy's writer has named a plan or a limit to be left out of its docs.
 func (c *cutter) isPrivate(name string) bool {
-	return c.written.Docs != nil && isAmong(name, c.written.Docs.Private)
-}
-
-func isAmong(name string, entries []string) bool {
-	return name != "" && slices.ContainsFunc(entries, func(entry string) bool { return strings.EqualFold(strings.TrimSpace(entry), name) })
+	return c.written.Docs != nil && table.IsListed(name, c.written.Docs.Private)
 }
 
 // plans keeps a key's prefix, which its holders know. A plan that is told in any other way can only be named.

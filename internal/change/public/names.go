@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ratescope/internal/change/table"
 	"ratescope/internal/message"
 	"ratescope/internal/message/locale"
 	"ratescope/internal/model/match"
@@ -24,7 +25,7 @@ func Numbered(server *scenario.Server, own map[string]string, translator message
 	numbered := map[string]string{}
 	for i, plan := range server.Plans {
 		listsKeys := plan.When != nil && plan.When.Key != nil && plan.When.Key.Is != nil
-		isPublic := server.Docs != nil && isAmong(plan.Name, server.Docs.Public)
+		isPublic := server.Docs != nil && table.IsListed(plan.Name, server.Docs.Public)
 		if name := strings.ToLower(plan.Name); NamesCustomers(server) && listsKeys && name != "consumer" && !isPublic && own[name] == "" {
 			numbered[name] = translator.Say(message.New("table.plan")) + " " + strconv.Itoa(i+1)
 		}
@@ -85,7 +86,7 @@ func (c *cutter) publishNames(translator message.Translator) {
 			continue
 		}
 		name := own
-		for n := 2; isAmong(name, taken); n++ {
+		for n := 2; table.IsListed(name, taken); n++ {
 			name = own + " " + strconv.Itoa(n)
 		}
 		renamed[plan.Name], taken = name, append(taken, name)
@@ -112,21 +113,57 @@ func (c *cutter) publishNames(translator message.Translator) {
 }
 
 // takeNames gives a public server's plans the names that a document has for them. A gateway's file lacks the writer's
-// names, so the plans that only one of the two has are paired in their order.
-func takeNames(server *scenario.Server, document scenario.Server) {
-	onlyIn := func(one, other []match.Plan) (names []string) {
+// names, and the number of a customer's plan means nothing. Such plans are paired by their limits, and then in their order.
+func takeNames(server *scenario.Server, document scenario.Server, operations []Operation, numbered map[string]string) {
+	numbers := slices.Collect(maps.Values(numbered))
+	unpaired := func(one, other []match.Plan) (names []string) {
 		for _, plan := range one {
-			if IsOnlyNamed(plan) && !slices.ContainsFunc(other, func(known match.Plan) bool { return known.Name == plan.Name }) {
+			isInBoth := slices.ContainsFunc(other, func(known match.Plan) bool { return known.Name == plan.Name })
+			if IsOnlyNamed(plan) && (!isInBoth || slices.Contains(numbers, plan.Name)) {
 				names = append(names, plan.Name)
 			}
 		}
 		return names
 	}
-	own, theirs, renamed := onlyIn(server.Plans, document.Plans), onlyIn(document.Plans, server.Plans), map[string]string{}
-	for i := range min(len(own), len(theirs)) {
-		renamed[own[i]] = theirs[i]
+	own, theirs, renamed := unpaired(server.Plans, document.Plans), unpaired(document.Plans, server.Plans), map[string]string{}
+	ownLimits, theirLimits := limitsByPlan(*server, own, operations), limitsByPlan(document, theirs, operations)
+	for _, mustBeAlike := range [...]bool{true, false} {
+		own = slices.DeleteFunc(own, func(name string) bool {
+			at := slices.IndexFunc(theirs, func(other string) bool { return !mustBeAlike || theirLimits[other] == ownLimits[name] })
+			if at >= 0 {
+				renamed[name] = theirs[at]
+				theirs = slices.Delete(theirs, at, at+1)
+			}
+			return at >= 0
+		})
+	}
+	// A plan that the document lacks may have the number that another has just taken.
+	for _, name := range own {
+		if slices.Contains(slices.Collect(maps.Values(renamed)), name) {
+			renamed[name] = name + "'"
+		}
 	}
 	renamePlans(server, renamed)
+}
+
+// limitsByPlan has a text for each of some plans, which is equal for those that meet the same limits on each operation.
+func limitsByPlan(server scenario.Server, plans []string, operations []Operation) map[string]string {
+	p, texts := policyOf(server), map[string]string{}
+	classifier := p.NewClassifier()
+	for _, plan := range plans {
+		var all [][]string
+		for _, o := range operations {
+			r := match.Request{Method: o.Method, Host: o.Host, Path: o.Path, Peer: match.UsualAddress, Plan: plan}.WithKey(server.Caller.Key, strangersKey)
+			var terms []string
+			for _, met := range classifier.Classify(&r).Limits {
+				terms = append(terms, p.Rules[met.Rule].ScopedTerms().Text)
+			}
+			slices.Sort(terms)
+			all = append(all, terms)
+		}
+		texts[plan] = asText(all)
+	}
+	return texts
 }
 
 // renamePlans changes a public server, and nothing that it shares with the whole one.

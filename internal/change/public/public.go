@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ratescope/internal/message"
+	"ratescope/internal/model/dialect"
 	"ratescope/internal/model/match"
 	"ratescope/internal/model/policy"
 	"ratescope/internal/model/scenario"
@@ -37,6 +38,8 @@ type Outcome struct {
 	// Withheld is set if some of them meet only private limits. WithheldPlans is empty if all plans do.
 	Withheld      bool
 	WithheldPlans []string
+	// PrivateStatuses are those with which private limits refuse them.
+	PrivateStatuses []int
 }
 
 // Met is one limit of an operation.
@@ -60,7 +63,9 @@ type cutter struct {
 	visits []visit
 	// withPrivate has the private limits too. It is nil if there are none.
 	withPrivate *policy.Classifier
-	testsHost   bool
+	// privateStatuses has the status of each private limit's refusal, by the limit's place in withPrivate.
+	privateStatuses map[int]int
+	testsHost       bool
 	// kept has, for each public limit, its place in the whole policy.
 	kept []int
 	View
@@ -72,7 +77,13 @@ func Of(server scenario.Server, operations []Operation, translator message.Trans
 	server.Limits = slices.DeleteFunc(slices.Clone(server.Limits), func(limit scenario.Limit) bool { return limit.DryRun })
 	isPrivate := func(limit scenario.Limit) bool { return c.isPrivate(limit.Name) }
 	if slices.ContainsFunc(server.Limits, isPrivate) {
-		c.withPrivate = policyOf(server).NewClassifier()
+		whole := policyOf(server)
+		c.withPrivate, c.privateStatuses = whole.NewClassifier(), map[int]int{}
+		for i, limit := range server.Limits {
+			if isPrivate(limit) {
+				c.privateStatuses[i] = dialect.New(whole.Server).RefusalStatusOf(&whole.Rules[i])
+			}
+		}
 	}
 	server.Limits = slices.DeleteFunc(slices.Clone(server.Limits), isPrivate)
 	c.written, c.policy = server, policyOf(server)
@@ -124,7 +135,7 @@ func Comparable(document, whole scenario.Server) (fromDocument, fromWhole scenar
 	}
 	if view, err := Of(whole, operations, message.English); err == nil {
 		whole = view.Server
-		takeNames(&whole, document)
+		takeNames(&whole, document, operations, view.Numbered)
 		// An operation that was added after the last patch is covered by the document's policy, but its readers see no limit.
 		var unstated []string
 		for i, operation := range operations {
@@ -182,6 +193,17 @@ func (c *cutter) isWithheld(r *match.Request, class *policy.Class) bool {
 	return c.withPrivate != nil && len(class.Limits) == 0 && class.Denied == 0 && len(c.withPrivate.Classify(r).Limits) > 0
 }
 
+func (c *cutter) privateStatusesOf(visits []visit) (statuses []int) {
+	for i := 0; c.withPrivate != nil && i < len(visits); i++ {
+		for _, met := range c.withPrivate.Classify(&visits[i].request).Limits {
+			if status := c.privateStatuses[met.Rule]; status != 0 && !slices.Contains(statuses, status) {
+				statuses = append(statuses, status)
+			}
+		}
+	}
+	return statuses
+}
+
 func (c *cutter) findOutcomes() {
 	c.Outcomes = make([]Outcome, len(c.operations))
 	byOperation := make([][]visit, len(c.operations))
@@ -195,6 +217,7 @@ func (c *cutter) findOutcomes() {
 		if callers := callersOf(visits, func(v visit) bool { return c.isWithheld(&v.request, v.class) }); callers != nil {
 			c.Outcomes[operation].Withheld, c.Outcomes[operation].WithheldPlans = true, c.plansOf(callers)
 		}
+		c.Outcomes[operation].PrivateStatuses = c.privateStatusesOf(visits)
 		for limit, rule := range c.kept {
 			meeting := callersOf(visits, func(v visit) bool { return v.meets(rule) })
 			if meeting == nil {

@@ -15,6 +15,9 @@ import (
 const entrances = " hook hooks webhook webhooks callback callbacks cron trigger triggers incoming inbound ipn secret private hidden" +
 	" internal admin debug backdoor bypass staff ops invite unsubscribe share "
 
+// privateNames are the words that tell, in a limit's name, that its routes are such entrances.
+const privateNames = " hook hooks webhook webhooks callback callbacks cron secret hidden internal admin debug backdoor bypass staff "
+
 // usuallyOpen are the words of the routes that APIs openly leave without a limit.
 const usuallyOpen = " api health healthz healthcheck check ready readyz readiness live livez liveness ping status version docs static" +
 	" assets public css js png jpg jpeg gif svg webp woff woff2 img images fonts favicon ico" +
@@ -22,7 +25,7 @@ const usuallyOpen = " api health healthz healthcheck check ready readyz readines
 
 // usualInside are words that follow an entrance openly.
 const usualInside = " login logout signin auth oauth user users account accounts settings event events deliveries endpoints test search" +
-	" orders payment payments github gitlab stripe slack paypal shopify twilio "
+	" orders payment payments github gitlab stripe slack paypal shopify twilio wp "
 
 // insideHosts end the names that no customer can reach.
 const insideHosts = " internal local localhost localdomain lan corp intranet "
@@ -44,13 +47,38 @@ var patterns = sync.OnceValue(func() (p struct{ word, open, numbered, phrase *re
 
 func isAmong(word, words string) bool { return strings.Contains(words, " "+word+" ") }
 
-func isListed(name string, entries []string) bool {
+// IsListed reports whether the entries of docs.private or docs.public have a name, in any letter case.
+func IsListed(name string, entries []string) bool {
 	return name != "" && slices.ContainsFunc(entries, func(entry string) bool { return strings.EqualFold(strings.TrimSpace(entry), name) })
 }
 
-// secretStart is where a path begins to look private, or -1. lifts says that the path is free of the limits around it.
-func secretStart(path string, lifts bool) int {
-	p, isInside := patterns(), false
+// signs are what the table shows of a route, beside its own words.
+type signs struct {
+	// lifts is set if the route is free of the limits around it, and isDenied if it turns plain callers away.
+	lifts, isDenied bool
+	// isEntrance is set if a limit of its own has a name such as deploy_hook.
+	isEntrance bool
+}
+
+// hasPrivateName reports whether a limit that all of a row's callers meet, and nobody on another row, is named for an entrance.
+func (b *publisher) hasPrivateName(t *Table, row int) bool {
+	isPrivate := func(word string) bool { return isAmong(strings.ToLower(word), privateNames) }
+	return slices.ContainsFunc(t.Rows[row].Cells[0].Limits, func(rule int) bool {
+		if !slices.ContainsFunc(patterns().word.FindAllString(b.policy.Rules[rule].Name, -1), isPrivate) {
+			return false
+		}
+		for i, other := range t.Rows {
+			if slices.ContainsFunc(other.Cells, func(cell Cell) bool { return slices.Contains(cell.Limits, rule) != (i == row) && cell.Kind != Nobody }) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// secretStart is where a path begins to look private, or -1.
+func secretStart(path string, s signs) int {
+	p, isInside := patterns(), s.isEntrance
 	for _, at := range p.word.FindAllStringIndex(path, -1) {
 		word := strings.ToLower(path[at[0]:at[1]])
 		switch {
@@ -58,7 +86,7 @@ func secretStart(path string, lifts bool) int {
 		case strings.HasPrefix(word, strings.ToLower(redact.Mask)):
 			// The secret here has been masked already.
 			isInside = false
-		case lifts && !isAmong(word, usuallyOpen), isInside && !isAmong(word, usuallyOpen+usualInside+entrances):
+		case s.lifts && !isAmong(word, usuallyOpen), isInside && !isAmong(word, usuallyOpen+usualInside+entrances):
 			return at[0]
 		case len(word) > longestWord, p.numbered.MatchString(word):
 			return at[0]
@@ -77,7 +105,7 @@ func secretStart(path string, lifts bool) int {
 // isUnder reports whether an entry of the policy's docs is a route that takes in a path, or a pattern that starts with one.
 func isUnder(path string, method *match.Fact, entry string) bool {
 	route := match.ParseRoute(entry)
-	if route.Methods != nil && (method == nil || !slices.ContainsFunc(method.Texts, func(name string) bool { return isListed(name, route.Methods) })) {
+	if route.Methods != nil && (method == nil || !slices.ContainsFunc(method.Texts, func(name string) bool { return IsListed(name, route.Methods) })) {
 		return false
 	}
 	plain := strings.NewReplacer("^", "", "$", "", "(?i)", "", `\`, "", "(", "/").Replace(path)
@@ -95,14 +123,15 @@ func (b *publisher) isPrivate(names func(entry string) bool) (found bool) {
 }
 
 // route leaves out the hosts and paths that are private. It gives nil if none is left.
-func (b *publisher) route(r Route, lifts, isDenied bool) (kept *Route, isWhole bool) {
+func (b *publisher) route(r Route, s signs) (kept *Route, isWhole bool) {
 	hidesHost := func(host string) bool {
-		if b.isPrivate(func(entry string) bool { return isListed(host, []string{entry}) }) {
+		if b.isPrivate(func(entry string) bool { return IsListed(host, []string{entry}) }) {
 			return true
 		}
 		_, isAddress := match.ParseAddress(host)
 		isInside := slices.ContainsFunc(strings.Split(host, "."), func(label string) bool { return isAmong(label, insideHosts) })
-		return !isListed(host, b.docs.Public) && (isInside || isAddress) && b.noteRoute(host, len(host))
+		isClosed := s.isDenied && (r.Path == nil || r.Path.Texts == nil)
+		return !IsListed(host, b.docs.Public) && (isInside || isAddress || isClosed) && b.noteRoute(host, len(host))
 	}
 	hidesPath := func(path string) bool {
 		names := func(entry string) bool { return isUnder(path, r.Method, entry) }
@@ -111,7 +140,7 @@ func (b *publisher) route(r Route, lifts, isDenied bool) (kept *Route, isWhole b
 		} else if slices.ContainsFunc(b.docs.Public, names) {
 			return false
 		}
-		if at := secretStart(path, lifts); at >= 0 || isDenied {
+		if at := secretStart(path, s); at >= 0 || s.isDenied {
 			methods := ""
 			if r.Method != nil && r.Method.Texts != nil {
 				// The path may be published with other methods.

@@ -30,6 +30,8 @@ type publisher struct {
 	policy *policy.Policy
 	docs   scenario.Docs
 	used   map[string]bool
+	// isClosed is set if no plain caller is let in to meet a limit.
+	isClosed bool
 	Withheld
 }
 
@@ -42,6 +44,9 @@ func (t *Table) Published(p *policy.Policy) (*Table, Withheld) {
 	}
 	public := &Table{Complete: t.Complete, Rows: make([]Row, len(t.Rows))}
 	b.Limits = !t.Complete
+	b.isClosed = !slices.ContainsFunc(t.Rows, func(row Row) bool {
+		return slices.ContainsFunc(row.Cells, func(cell Cell) bool { with, _ := cell.byKey(); return with.Kind == Limited })
+	})
 	for i, column := range t.Columns {
 		if !b.hidesPlan(t, i) {
 			b.addColumn(public, t, i, column)
@@ -49,7 +54,7 @@ func (t *Table) Published(p *policy.Policy) (*Table, Withheld) {
 	}
 	b.addRoutes(public, t)
 	for _, entry := range b.docs.Private {
-		isLimit := slices.ContainsFunc(p.Rules, func(rule policy.Rule) bool { return isListed(rule.Name, []string{entry}) })
+		isLimit := slices.ContainsFunc(p.Rules, func(rule policy.Rule) bool { return IsListed(rule.Name, []string{entry}) })
 		if !b.used[entry] && !isLimit {
 			b.Unused = append(b.Unused, entry)
 		}
@@ -57,9 +62,15 @@ func (t *Table) Published(p *policy.Policy) (*Table, Withheld) {
 	return public, b.Withheld
 }
 
-// IsExempt takes the limits that a plan meets, and those that anyone with a key does. A plan is a list of exempt callers
-// if it gets past some of those, and has neither a limit of its own nor a budget for its key.
-func IsExempt(p *policy.Policy, own, strangers map[int]bool) bool {
+// IsInternal reports whether a plan looks like a list of the API's own callers, unless docs.public has it. It takes the limits
+// that the plan meets, and those that anyone with a key does. Such a plan is chosen by address, or it gets past some of those
+// limits and has neither one of its own nor a budget for its key.
+func IsInternal(p *policy.Policy, name string, own, strangers map[int]bool) bool {
+	if p.Server.Docs != nil && IsListed(name, p.Server.Docs.Public) {
+		return false
+	} else if slices.ContainsFunc(p.Server.Plans, func(plan match.Plan) bool { return plan.Name == name && plan.When != nil && plan.When.Address != nil }) {
+		return true
+	}
 	for rule := range own {
 		if scope := p.Rules[rule].Scope; !strangers[rule] || scope == "key" || scope == "account" {
 			return false
@@ -80,10 +91,10 @@ func StrangersPlan(p *policy.Policy, hasKey bool) string {
 
 func (b *publisher) hidesPlan(t *Table, column int) bool {
 	plan, keyed := t.Columns[column].Plan, StrangersPlan(b.policy, true)
-	if b.isPrivate(func(entry string) bool { return isListed(plan, []string{entry}) }) {
+	if b.isPrivate(func(entry string) bool { return IsListed(plan, []string{entry}) }) {
 		return true
 	}
-	if plan == "" || plan == keyed || plan == StrangersPlan(b.policy, false) || isListed(plan, b.docs.Public) {
+	if plan == "" || plan == keyed || plan == StrangersPlan(b.policy, false) || IsListed(plan, b.docs.Public) {
 		return false
 	}
 	own, strangers := map[int]bool{}, map[int]bool{}
@@ -98,8 +109,7 @@ func (b *publisher) hidesPlan(t *Table, column int) bool {
 			}
 		}
 	}
-	when := b.policy.Server.Plans[column].When
-	hides := len(own) == 0 || IsExempt(b.policy, own, strangers) || when != nil && when.Address != nil
+	hides := len(own) == 0 || IsInternal(b.policy, plan, own, strangers)
 	if hides {
 		b.ExemptPlans = append(b.ExemptPlans, plan)
 	}
@@ -112,6 +122,10 @@ func (b *publisher) addColumn(public, whole *Table, index int, column Column) {
 	splits := false
 	for _, row := range whole.Rows {
 		with, without := row.Cells[index].byKey()
+		if b.isClosed && with.Kind == Denied && len(with.Limits) > 0 {
+			with = row.Cells[index].fromListedAddress(with)
+			without = with
+		}
 		splits = splits || without.Kind == Limited && !isWithin(without.Limits, with.Limits)
 		if without.Kind != Denied && isWithin(without.Limits, with.Limits) {
 			// That leaving the key out gets past a limit is nothing to publish.
@@ -150,6 +164,16 @@ func (cell *Cell) byKey() (with, without Outcome) {
 	return with, without
 }
 
+// fromListedAddress gives what a denied caller meets once its address is let in. Where an API takes nobody else, those are its customers.
+func (cell *Cell) fromListedAddress(denied Outcome) Outcome {
+	for _, exception := range cell.Exceptions {
+		if exception.Kind == Limited && exception.Example.Peer != denied.Example.Peer && slices.Equal(exception.Limits, denied.Limits) {
+			return exception.Outcome
+		}
+	}
+	return denied
+}
+
 // turnsOnKey reports whether one of an exception's alternatives is just that phrase about the key.
 func turnsOnKey(when message.Message, code string) bool {
 	part := func(name string) message.Message {
@@ -160,7 +184,7 @@ func turnsOnKey(when message.Message, code string) bool {
 		return turnsOnKey(part("first"), code) || turnsOnKey(part("second"), code)
 	}
 	header, _ := part("subject").Params["name"].(string)
-	return when.Code == code && (part("subject").Code == "table.subject.key" || isListed(header, []string{"X-API-Key", "Authorization"}))
+	return when.Code == code && (part("subject").Code == "table.subject.key" || IsListed(header, []string{"X-API-Key", "Authorization"}))
 }
 
 func isWithin(some, all []int) bool {
@@ -176,7 +200,7 @@ func (b *publisher) cell(o Outcome, whole *Cell, besides []int, isComplete bool)
 	for i, says := range o.Says {
 		if i >= len(o.Limits) {
 			shown.Says = append(shown.Says, says)
-		} else if o.Kind == Limited && !isListed(b.policy.Rules[o.Limits[i]].Name, b.docs.Private) {
+		} else if o.Kind == Limited && !IsListed(b.policy.Rules[o.Limits[i]].Name, b.docs.Private) {
 			shown.Limits, shown.Says = append(shown.Limits, o.Limits[i]), append(shown.Says, says)
 		}
 	}
@@ -201,12 +225,13 @@ func (b *publisher) addRoutes(public, whole *Table) {
 	var hidden []Route
 	for i, row := range whole.Rows {
 		shown := &public.Rows[i]
+		s := signs{isDenied: shown.allAre(Denied), isEntrance: b.hasPrivateName(whole, i)}
 		for _, route := range row.Routes {
 			// A route that only lifts limits is a way past them.
-			lifts := shown.allAre(NotLimited) && slices.ContainsFunc(whole.Rows, func(other Row) bool {
+			s.lifts = shown.allAre(NotLimited) && slices.ContainsFunc(whole.Rows, func(other Row) bool {
 				return !other.allAre(NotLimited) && other.mayEnclose(route)
 			})
-			kept, isWhole := b.route(route, lifts, shown.allAre(Denied))
+			kept, isWhole := b.route(route, s)
 			if kept != nil {
 				shown.Routes = append(shown.Routes, *kept)
 			}

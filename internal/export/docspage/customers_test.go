@@ -17,7 +17,7 @@ func TestAPageNamesNoKongConsumerAndNoneOfKongsLimits(t *testing.T) {
 	s := kongWithConsumers()
 	text, notes := everything(s, "en")
 	expect(t, text, []string{"| Route | Plan 1 | Plan 2 |", "`POST /v2/bulk*`"}, "acme", "globex", "initech", "key-of", "consumer minute", "weather day")
-	expect(t, notes, []string{"initech-bank (Plan 2)"}, "/v2/bu")
+	expect(t, notes, []string{"initech-bank (Plan 2)"}, "/v2/bu…")
 
 	s.Servers[0].Name = "Weather"
 	s.Servers[0].Docs = &scenario.Docs{Text: []scenario.DocsText{{Names: map[string]string{"acme-corp +1": "Pro", "weather day": "Daily quota"}}}}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"ratescope/internal/message"
 	"ratescope/internal/model/match"
 	"ratescope/internal/model/scenario"
 )
@@ -17,6 +18,8 @@ type Embed struct {
 	Share   string `json:"share"`
 	Choices string `json:"choices,omitempty"`
 	Outline []int  `json:"outline"`
+	// ToCheck says which routes it makes public.
+	ToCheck []message.Message `json:"to_check,omitempty"`
 }
 
 // Embed fails where no limit is known.
@@ -25,6 +28,7 @@ func (p *Page) Embed() (*Embed, error) {
 		return nil, p.gaps[0].Says
 	}
 	live, err := p.figure()
+	live.ToCheck = p.toCheck()
 	return &live.Embed, err
 }
 

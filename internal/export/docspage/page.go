@@ -100,6 +100,7 @@ func New(s scenario.Scenario, options Options) (*Page, error) {
 	if p.publish(); p.rules == nil && p.gaps == nil {
 		return nil, p.whyEmpty()
 	}
+	p.notes = append(p.notes, p.toCheck()...)
 	p.readWords()
 	p.leadWithGeneralRow()
 	p.hasGrid = p.needsGrid()

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"ratescope/internal/export/docspage"
+	"ratescope/internal/gateway"
+	"ratescope/internal/open"
 )
 
 // published is all that the page, its image, its live figure and the OpenAPI file say of a server with this route.
@@ -52,4 +54,34 @@ func TestOrdinaryRoutesArePublishedWhole(t *testing.T) {
 			t.Errorf("%s is not published", route)
 		}
 	}
+}
+
+func pageOfGateway(config string) (text, notes string) {
+	return everything(must(open.Text([]byte(config), gateway.ImportOptions{})).Scenario.Resolved(), "en")
+}
+
+func TestALimitsNameCanShowThatItsRouteIsSecret(t *testing.T) {
+	for zone, isSecret := range map[string]bool{"deploy_hook": true, "adminPanel": true, "flowers": false, "fair_share": false} {
+		text, notes := pageOfGateway(fmt.Sprintf(`limit_req_zone $binary_remote_addr zone=%[1]s:1m rate=1r/s;
+limit_req_zone $binary_remote_addr zone=api:1m rate=9r/s;
+location /v1/ { limit_req zone=api; proxy_pass http://app; }
+location /tulip { limit_req zone=%[1]s; proxy_pass http://app; }`, zone))
+		if isSecret {
+			expect(t, text+notes, []string{"/tu…", "will be public: /v1/."}, "tulip")
+		} else {
+			expect(t, notes, []string{"will be public", "/tulip"})
+		}
+	}
+}
+
+func TestAnAllowListHidesItsHostUnlessTheApiHasNoOther(t *testing.T) {
+	const closed = `limit_req_zone $binary_remote_addr zone=a:1m rate=7r/s;
+server { listen 80 default_server; return 404; }
+server { server_name partners.example.com; location / { allow 10.1.0.0/16; deny all; limit_req zone=a; proxy_pass http://app; } }
+`
+	text, _ := pageOfGateway(closed)
+	expect(t, text, []string{"7 requests per second"}, "10.1.0")
+	text, notes := pageOfGateway(closed + "server { server_name api.example.com; location / { limit_req zone=a; proxy_pass http://app; } }")
+	expect(t, text, []string{"7 requests per second"}, "10.1.0", "partners")
+	expect(t, notes, []string{"partners.example.com"})
 }

@@ -71,18 +71,35 @@ func (p *Page) publish() {
 	if unshown != nil {
 		p.note("docs.unshown_limits", "limits", strings.Join(unshown, "; "))
 	}
-	masked := 0
-	for _, row := range p.table.Rows {
-		for _, route := range row.Routes {
-			masked += strings.Count(strings.ToUpper(strings.Join(pathsOf(route), " ")), redact.Mask)
-		}
-	}
-	if masked > 0 {
+	if masked := strings.Count(strings.ToUpper(strings.Join(p.paths(), " ")), redact.Mask); masked > 0 {
 		p.note("docs.secret_in_route", "count", masked)
 	}
 	if p.withheld.Exceptions || slices.ContainsFunc(p.server.Limits, func(limit scenario.Limit) bool { return len(limit.Exempt) > 0 }) {
 		p.note("docs.exceptions")
 	}
+}
+
+// paths are those that the page's table names, each once.
+func (p *Page) paths() (paths []string) {
+	named := map[string]bool{"/": true}
+	for _, row := range p.table.Rows {
+		for _, route := range row.Routes {
+			for _, path := range pathsOf(route) {
+				if !named[path] {
+					named[path], paths = true, append(paths, path)
+				}
+			}
+		}
+	}
+	return paths
+}
+
+// toCheck has a sentence with the routes that are published, if any are. Only the writer can tell a secret that is a plain word.
+func (p *Page) toCheck() []message.Message {
+	if paths := p.paths(); paths != nil && !p.options.IsPublic {
+		return []message.Message{message.New("docs.published_routes", "names", strings.Join(paths, ", "))}
+	}
+	return nil
 }
 
 // whyEmpty says why there is no limit to publish.

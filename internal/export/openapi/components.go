@@ -67,7 +67,7 @@ func (c *components) statusOf(limit int) string {
 
 // refusalName is the docs page's.
 func (c *components) refusalName(status string) string {
-	if status == c.statusOf(0) {
+	if len(c.policy.Rules) == 0 && status == "429" || len(c.policy.Rules) > 0 && status == c.statusOf(0) {
 		return "RateLimited"
 	}
 	return "RateLimited" + status

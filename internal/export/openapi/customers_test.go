@@ -17,6 +17,11 @@ paths:
   /forecast: {get: {responses: {"200": {description: OK}}}}
 `
 
+func withDocs(server scenario.Server, docs *scenario.Docs) scenario.Server {
+	server.Docs = docs
+	return server
+}
+
 func TestADocumentNamesNoKongConsumerAndStillMatchesTheGateway(t *testing.T) {
 	file, err := os.ReadFile("../testdata/consumers.kong.yaml")
 	if err != nil {
@@ -40,7 +45,17 @@ func TestADocumentNamesNoKongConsumerAndStillMatchesTheGateway(t *testing.T) {
 			}
 		}
 		newCustomer := kong + "  - { username: newcomer, keyauth_credentials: [{ key: fresh }] }\n"
-		for other, same := range map[string]bool{kong: true, newCustomer: true, strings.Replace(kong, "second: 50", "second: 40", 1): false} {
+		head, consumers, _ := strings.Cut(kong, "consumers:\n")
+		others, last, _ := strings.Cut(consumers, "  - username: initech-bank")
+		reordered := head + "consumers:\n  - username: initech-bank" + last + others
+		if again, err := openapi.Patch(patched.Text, withDocs(serverOf(t, reordered), server.Docs), ""); err != nil || again.Edits != nil {
+			t.Error("the consumers' order changes the document", err)
+		}
+		if report := diff.NewReport(resolved(t, kong), resolved(t, reordered)); !report.Same {
+			t.Error(report.Markdown())
+		}
+		renamed := strings.Replace(kong, "initech-bank", "aaa-bank", 1)
+		for other, same := range map[string]bool{kong: true, reordered: true, renamed: true, newCustomer: true, strings.Replace(kong, "second: 50", "second: 40", 1): false} {
 			if report := diff.NewReport(resolved(t, patched.Text), resolved(t, other)); report.Same != same {
 				t.Error(want, report.Markdown())
 			}
@@ -58,8 +73,24 @@ servers:
 	if strings.Contains(status, "x-ratescope-limits") || !strings.Contains(forecast, `["no published limit"]`) || strings.Contains(text, "77") {
 		t.Error(text)
 	}
+	if forecast, _, _ = strings.Cut(forecast, "\n"); strings.Contains(status, "429") || !strings.Contains(forecast, `"429"`) {
+		t.Error(text)
+	}
 	if report := diff.NewReport(resolved(t, text), resolved(t, written)); !report.Same {
 		t.Error(report.Markdown())
+	}
+}
+
+func TestAPrivateLimitsOwnStatusIsDescribedBesideThePublicOne(t *testing.T) {
+	text := patch(t, weather, `version: 1
+servers:
+  - docs: { private: [hush] }
+    limits:
+      - { algorithm: gcra, limit: 5, period: 1s }
+      - { name: hush, algorithm: gcra, limit: 77, period: 1s, routes: [/v2/forecast], refusal: { status: 503, body: hush } }`).Text
+	status, forecast, _ := strings.Cut(text, "/forecast:")
+	if strings.Contains(status, "503") || !strings.Contains(forecast, "RateLimited503") || strings.Contains(text, "hush") {
+		t.Error(text)
 	}
 }
 

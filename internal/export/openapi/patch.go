@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -89,6 +90,9 @@ func (p *patcher) describe(o operation, outcomes []public.Outcome) {
 			limits, statuses = withOnce(limits, met.Limit), withOnce(statuses, p.statusOf(met.Limit))
 			lines = withOnce(lines, p.line(met))
 		}
+		for _, status := range outcome.PrivateStatuses {
+			statuses = withOnce(statuses, strconv.Itoa(status))
+		}
 		if outcome.Withheld {
 			lines = withOnce(lines, p.onPlans(outcome.WithheldPlans, message.New("table.unpublished")))
 		}
@@ -116,7 +120,7 @@ func (p *patcher) describe(o operation, outcomes []public.Outcome) {
 			refusals = append(refusals, field{status, p.reference("responses", p.refusalName(status))})
 		}
 	}
-	if limits != nil {
+	if statuses != nil {
 		p.Limited++
 	} else if lines == nil && outcomes != nil && valueOf(own, "429") != nil {
 		p.notLimited = append(p.notLimited, o.name)

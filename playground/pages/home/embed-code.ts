@@ -152,6 +152,7 @@ export class EmbedCode extends LitElement {
     const ofPublished =
       'This policy has parts that a docs page leaves out, so the code holds only that page’s figure: the published limits, with example traffic.';
     return html`<p role="status">${wantsWhole ? ofWhole : (published.fault ?? ofPublished)}</p>
+      ${this.#embed?.to_check?.map(({ message }) => html`<p>${message}</p>`)}
       <p><label><input type="checkbox" .checked=${wantsWhole} @change=${toggle} />
         Embed the whole scenario, with its private parts, its traffic and its table of plans</label></p>`;
   }
