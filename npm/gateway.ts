@@ -8,18 +8,22 @@ import { type Contents, isContents, textOf } from './contents.ts';
 
 export type { Exported, Imported, Patch };
 
-export interface ImportOptions {
+/** How a gateway's configuration is read, wherever one is taken as a policy. */
+export interface PolicyOptions {
   /** Narrows the policy to one host, or to a server block or frontend by name or number. */
   site?: string;
   /** Where the files have the limits of several gateways, the one to read. The error lists their names. */
   gateway?: string;
   /** Values for a template's placeholders, by name. */
   set?: Record<string, string | number | boolean>;
+}
+
+export interface ImportOptions extends PolicyOptions {
   /** The configuration's other files, by name: includes, lists, maps, or the rest of its folder. */
   includes?: Record<string, Contents>;
 }
 
-export interface ExportOptions {
+export interface ExportOptions extends PolicyOptions {
   /** nginx, haproxy, traefik, envoy-gateway, express, go, markdown or openapi. */
   to: string;
   /** The scenario's server to write, by name or number. The first, unless given. */
@@ -64,6 +68,11 @@ function filesOf(named: Record<string, Contents>): Promise<NamedText[]> {
   return Promise.all(Object.entries(named).map(async ([name, contents]) => ({ name, text: await textOf(contents) })));
 }
 
+/** The core's form of those options. */
+export function readingOf({ site, gateway, set = {} }: PolicyOptions): Omit<Input<'policy.open'>, 'files'> {
+  return { site, gateway, set: Object.fromEntries(Object.entries(set).map(([name, value]) => [name, String(value)])) };
+}
+
 function isScenario(core: Core, text: string): Promise<boolean> {
   return core.call('scenario.read', { text }).then(
     () => true,
@@ -75,12 +84,15 @@ function isScenario(core: Core, text: string): Promise<boolean> {
 export async function sourceOf(
   core: Core,
   scenario: object | Contents,
+  options: PolicyOptions = {},
 ): Promise<{ source: Input<'scenario.read'>; warnings?: Message[] }> {
   const text = await textOf(scenario);
-  if (typeof scenario === 'string' && /^\s*[a-z][\w-]*\s*$/i.test(text)) return { source: { preset: text } };
-  // A scenario in JSON needs only the small core.
-  if (/^\s*\{/.test(text) && (await isScenario(core, text))) return { source: { text } };
-  const opened = await core.call('policy.open', { files: [{ name: '', text }] });
+  if (!options.site) {
+    // A preset, or a scenario in JSON, needs only the small core unless it is to be narrowed.
+    if (typeof scenario === 'string' && /^\s*[a-z][\w-]*\s*$/i.test(text)) return { source: { preset: text } };
+    if (/^\s*\{/.test(text) && (await isScenario(core, text))) return { source: { text } };
+  }
+  const opened = await core.call('policy.open', { files: [{ name: '', text }], ...readingOf(options) });
   return { source: { scenario: opened.scenario }, warnings: opened.warnings };
 }
 
@@ -88,15 +100,14 @@ export function gatewayApiOver(core: Core): GatewayApi {
   async function importConfig(config: Contents, options: ImportOptions & Partial<WithDetails> = {}): Promise<unknown> {
     const named = [['', config] as const, ...Object.entries(options.includes ?? {})];
     const files = await Promise.all(named.map(async ([name, contents]) => ({ name, text: await textOf(contents) })));
-    const set = Object.fromEntries(Object.entries(options.set ?? {}).map(([name, value]) => [name, String(value)]));
-    const imported = await core.call('gateway.import', { files, site: options.site, gateway: options.gateway, set });
+    const imported = await core.call('gateway.import', { files, ...readingOf(options) });
     return options.details ? imported : imported.scenario;
   }
 
   async function exportConfig(scenario: object | Contents, given: ExportOptions | string): Promise<unknown> {
     const options: ExportOptions & Partial<WithDetails> = typeof given === 'string' ? { to: given } : { ...given };
     const { to, server, keyHeader, rules, lang, image, generator, details, allowLoss } = options;
-    const { source } = await sourceOf(core, scenario);
+    const { source } = await sourceOf(core, scenario, options);
     const routes = await filesOf(options.routes ?? {});
     const policy_files = await filesOf(isContents(scenario) ? { '': scenario } : {});
     const input = {

@@ -3,6 +3,7 @@ import type { Report as DiffReport } from '../web/core/generated/diff.ts';
 import type { Report as Tuning } from '../web/core/generated/tune.ts';
 import type { AccessLog } from '../web/tune/log.ts';
 import { type Contents, textOf } from './contents.ts';
+import { type PolicyOptions, readingOf } from './gateway.ts';
 
 export type { Tuning };
 
@@ -49,17 +50,13 @@ export interface TuneOptions extends LogOptions {
   plans?: Policy;
 }
 
-export interface DiffOptions extends LogOptions {
+export interface DiffOptions extends LogOptions, PolicyOptions {
   /** Access logs on which both policies are played. A Blob or File is streamed, and may be compressed. */
   logs?: Contents | Contents[];
   /** How many of the callers that are newly hit are listed: 1,000, unless given. */
   top?: number;
   /** The server to take from a scenario that has several, by name or number. */
   server?: string;
-  /** Narrows both policies to one host, or to a server block or frontend. */
-  site?: string;
-  /** Values for a template's placeholders, by name. */
-  set?: Record<string, string>;
 }
 
 export interface TuneApi {
@@ -109,10 +106,10 @@ export function tuneApiOver(core: Core): TuneApi {
       );
     },
     async diff(old, next, options = {}) {
-      const { logs = [], top, site, set, server } = options;
+      const { logs = [], top, server } = options;
       const opened = async (policy: Policy): Promise<string> => {
         const { scenario } = await core.call('diff.open', {
-          policy: { files: [{ name: '', text: await textOf(policy) }], site, set },
+          policy: { files: [{ name: '', text: await textOf(policy) }], ...readingOf(options) },
           server,
         });
         return JSON.stringify(scenario);

@@ -161,12 +161,16 @@ test('it fills a template, patches files and writes policies for routes as the c
   const folder = project('patching', {
     'nginx.conf': config('5r/s'),
     'all.js': `import { readFileSync } from 'node:fs';
-      import { exportConfig, importConfig, patchConfig } from 'ratescope';
+      import { diff, exportConfig, importConfig, patchConfig } from 'ratescope';
       const template = ${JSON.stringify(config('{{ rate }}r/s'))};
       const filled = await importConfig(template, { set: { rate: 9 } });
       const [ingress, routes] = [readFileSync('${ingress}'), readFileSync('${routes}')];
       const moving = { to: 'envoy-gateway', rules: 'global', allowLoss: true };
+      const two = ingress + '---\\napiVersion: configuration.konghq.com/v1\\nkind: KongPlugin\\nmetadata: {name: a}\\nplugin: rate-limiting\\nconfig: {minute: 7}\\n';
       console.log(JSON.stringify([
+        (await diff(ingress, two, { gateway: 'ingress-nginx' })).same,
+        await exportConfig(two, { to: 'nginx', gateway: 'ingress-nginx', allowLoss: true }) === await exportConfig(ingress, { to: 'nginx', allowLoss: true }),
+        (await exportConfig(template, { to: 'nginx', set: { rate: 8 } })).includes('8r/s'),
         filled.servers[0].limits[0].limit,
         await importConfig(template).catch((error) => error.message),
         await patchConfig({ 'nginx.conf': readFileSync('nginx.conf') }, filled),
@@ -187,6 +191,9 @@ test('it fills a template, patches files and writes policies for routes as the c
     ingress,
   ]);
   expect(JSON.parse(await run(folder, 'node', ['all.js']))).toEqual([
+    true,
+    true,
+    true,
     9,
     expect.stringContaining('rate'),
     patch,

@@ -1,6 +1,7 @@
 import type { CallName, Core, Input, Output, TaskName, TaskOptions } from './calls.ts';
 import type { TaskReply } from './generated/call.ts';
-import { CoreError, crashed, decodeReply, encodeInput, type FromWorker, type ToWorker } from './protocol.ts';
+import { crashed, decodeReply, encodeInput, type FromWorker, type ToWorker } from './protocol.ts';
+import { type Supply, withSupplies } from './supplies.ts';
 
 type Transport = (name: string, input: Uint8Array) => Promise<Uint8Array>;
 
@@ -9,18 +10,6 @@ interface Waiter {
   reject(error: Error): void;
 }
 
-/** Data that a module leaves out, and the call that takes it. */
-interface Supply {
-  call: CallName;
-  url: URL;
-}
-
-/** Each is listed under the code of the error with which the module asks for it. */
-const supplies: Record<string, Supply> = {
-  'core.needs_zones': { call: 'zones.supply', url: new URL(CORE_ZONES_FILE, import.meta.url) },
-  'core.needs_languages': { call: 'languages.supply', url: new URL(CORE_LANGUAGES_FILE, import.meta.url) },
-  'core.needs_translations': { call: 'translations.supply', url: new URL(CORE_TRANSLATIONS_FILE, import.meta.url) },
-};
 const workerUrl: URL = new URL(CORE_WORKER_FILE, import.meta.url);
 
 /** A worker cannot be loaded from another origin, but a blob may import one. */
@@ -133,20 +122,12 @@ export class Connection implements Core {
     });
   }
 
-  /** A module gives up on work that needs time zones or another language, until it has been sent the data. */
-  async #withSupplies<Result>(work: () => Promise<Result>): Promise<Result> {
-    const sent = new Set<Supply>();
-    for (;;) {
-      try {
-        return await work();
-      } catch (cause) {
-        const supply = cause instanceof CoreError && supplies[cause.detail.code];
-        if (!supply || sent.has(supply)) throw cause;
-        sent.add(supply);
-        if (!this.#supplying.has(supply)) this.#supplying.set(supply, this.#supply(supply));
-        await this.#supplying.get(supply);
-      }
-    }
+  /** Calls that lack the same data wait for one download. */
+  #withSupplies<Result>(work: () => Promise<Result>): Promise<Result> {
+    return withSupplies(work, async (supply) => {
+      if (!this.#supplying.has(supply)) this.#supplying.set(supply, this.#supply(supply));
+      await this.#supplying.get(supply);
+    });
   }
 
   async #supply(supply: Supply): Promise<void> {
