@@ -44,7 +44,7 @@ export function readingForm({ selection, fields, open, hasGroups, read }: Readin
     <small>plan, route, or a field</small></label>${offers('groups', ['plan', 'route'])}`;
   return html`<details class="reading" ?open=${open}>
     <summary>Callers, routes and format</summary>
-    <form @submit=${submit} autocomplete="off" spellcheck="false">
+    <form class="panel-form" @submit=${submit} autocomplete="off" spellcheck="false">
       <label>A caller is <input name="by" list="fields" placeholder=${hasGroups ? 'ip' : 'the policy’s key'} .value=${selection.by ?? ''} />
         <small>ip, network, or a field or query parameter, such as an API key</small></label>
       ${offers('fields', ['ip', 'network'])}${hasGroups ? groups : nothing}

@@ -106,7 +106,7 @@ export class DiffPage extends LitElement implements FileReceiver {
     };
     return html`<details class="reading">
       <summary>Site, server and template values</summary>
-      <form @submit=${submit} autocomplete="off" spellcheck="false">
+      <form class="panel-form" @submit=${submit} autocomplete="off" spellcheck="false">
         <label>Only this site <input name="site" placeholder="api.example.com" /><small>A host, or a server block or frontend</small></label>
         <label>Server <input name="server" placeholder="1" /><small>Its number or name, in a scenario with several</small></label>
         <label>Values for placeholders <textarea name="set" rows="2" placeholder="RATE=10r/s"></textarea><small>One on each line</small></label>

@@ -152,7 +152,7 @@ export class PlanPage extends LitElement implements FileReceiver {
   #form(): TemplateResult {
     const tick = (event: Event): void =>
       this.#edit({ returned: (event.target as HTMLInputElement).checked ? 'yes' : '' });
-    return html`<form aria-label="The batch" @submit=${(event: Event) => event.preventDefault()}>
+    return html`<form class="panel-form" aria-label="The batch" @submit=${(event: Event) => event.preventDefault()}>
       ${this.#jobs()} ${commonFields.map((name) => this.#field(name))}
       <details>
         <summary>Workers, max_tokens, quotas and more</summary>
