@@ -115,7 +115,7 @@ func readCapture(cmd *cobra.Command, path string) (*inspect.Capture, error) {
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.Size() > har.MaxFileBytes {
-		return nil, har.Refusal(har.MaxFileBytes+1, "", false)
+		return nil, har.TooLarge()
 	}
 	return inspect.Read(source.File(file, time.Now().Year()))
 }

@@ -13,11 +13,8 @@ import (
 
 // refuseInput describes a file that the browser could not read.
 type refuseInput struct {
-	Size int `json:"size"`
-	// IsBadArchive says that it could not be unpacked.
-	IsBadArchive bool `json:"bad_archive,omitempty"`
-	// HasNoLog says that it is an archive of other things.
-	HasNoLog bool `json:"no_log,omitempty"`
+	// Reason is too_large, bad_archive for one that could not be unpacked, or no_log for an archive of other things.
+	Reason string `json:"reason"`
 }
 
 type linesInput struct {
@@ -48,13 +45,13 @@ func init() {
 }
 
 func refuseFile(in refuseInput) (call.None, error) {
-	if in.IsBadArchive {
+	switch in.Reason {
+	case "bad_archive":
 		return call.None{}, message.New("har.bad_archive")
-	}
-	if in.HasNoLog {
+	case "no_log":
 		return call.None{}, message.New("log.not_in_archive")
 	}
-	return call.None{}, har.Refusal(in.Size, "", false)
+	return call.None{}, har.TooLarge()
 }
 
 // addressed splits an input into the log that its first field names, and the rest.

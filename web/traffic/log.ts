@@ -152,7 +152,7 @@ export class TrafficLog {
       found ||= recognised;
       this.isAccessLog ||= recognised && !is_telemetry;
     }
-    if (!found) throw new Unreadable({ no_log: true });
+    if (!found) throw new Unreadable('no_log');
   }
 
   async #read(file: Blob): Promise<void> {
@@ -164,7 +164,7 @@ export class TrafficLog {
       else await this.#addHar(contents);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
-      await this.#core.call('traffic.refuse', { size: 0, ...error.facts });
+      await this.#core.call('traffic.refuse', { reason: error.reason });
     }
   }
 }

@@ -13,7 +13,7 @@ export interface Contents {
 
 /** Thrown for a file that cannot be read. The core has the words for why. */
 export class Unreadable extends Error {
-  constructor(readonly facts: { size?: number; bad_archive?: boolean; no_log?: boolean }) {
+  constructor(readonly reason: 'too_large' | 'bad_archive' | 'no_log') {
     super('unreadable file');
   }
 }
@@ -24,10 +24,10 @@ function gunzip(file: Blob, maxBytes: number): ReadableStream<Uint8Array<ArrayBu
   let size = 0;
   return new ReadableStream({
     async pull(controller): Promise<void> {
-      const next = await reader.read().catch(() => Promise.reject(new Unreadable({ bad_archive: true })));
+      const next = await reader.read().catch(() => Promise.reject(new Unreadable('bad_archive')));
       if (next.done) return controller.close();
       size += next.value.length;
-      if (size > maxBytes) throw new Unreadable({ size });
+      if (size > maxBytes) throw new Unreadable('too_large');
       controller.enqueue(next.value);
     },
     cancel: () => reader.cancel(),
@@ -43,7 +43,7 @@ async function unzip(core: Core, file: Blob, limits: Opened): Promise<Contents> 
     try {
       return new Map(Object.entries(unzipSync(archive, { filter })));
     } catch {
-      throw new Unreadable({ bad_archive: true });
+      throw new Unreadable('bad_archive');
     }
   };
   const sizes = new Map<string, number>();
@@ -54,7 +54,7 @@ async function unzip(core: Core, file: Blob, limits: Opened): Promise<Contents> 
   if (![...sizes.keys()].some((name) => /\.har$/i.test(name))) return { stream: () => file.stream(), holdsLogs: true };
   const harName = await core.call('traffic.har_in_archive', { names: [...sizes.keys()] });
   const size = sizes.get(harName) ?? 0;
-  if (size > limits.max_file_bytes) throw new Unreadable({ size });
+  if (size > limits.max_file_bytes) throw new Unreadable('too_large');
 
   let room = 2 * limits.max_file_bytes;
   const members = extract(({ name, originalSize }) => {
@@ -72,7 +72,7 @@ async function unzip(core: Core, file: Blob, limits: Opened): Promise<Contents> 
 }
 
 export async function unpack(core: Core, file: Blob, limits: Opened): Promise<Contents> {
-  if (file.size > limits.max_file_bytes) throw new Unreadable({ size: file.size });
+  if (file.size > limits.max_file_bytes) throw new Unreadable('too_large');
   const magic = String.fromCharCode(...new Uint8Array(await file.slice(0, 2).arrayBuffer()));
   if (magic === 'PK') return unzip(core, file, limits);
   if (magic === '\x1f\x8b') return { stream: () => gunzip(file, limits.max_file_bytes) };
@@ -103,9 +103,9 @@ export async function* logTexts(file: Blob, limits: Opened, prefix: Uint8Array):
       yield { member, text, last };
     }
   } catch {
-    throw new Unreadable({ bad_archive: true });
+    throw new Unreadable('bad_archive');
   }
-  if (size > limits.max_file_bytes) throw new Unreadable({ size });
+  if (size > limits.max_file_bytes) throw new Unreadable('too_large');
 }
 
 export async function headOf(contents: Contents, length: number): Promise<Uint8Array> {

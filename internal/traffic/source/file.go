@@ -139,7 +139,7 @@ func (b *bounded) Read(buffer []byte) (int, error) {
 	count, err := b.source.Read(buffer)
 	b.size += count
 	if b.size > har.MaxFileBytes {
-		return 0, har.Refusal(b.size, "", false)
+		return 0, har.TooLarge()
 	}
 	return count, err
 }

@@ -329,11 +329,8 @@ export type PublicEmbed = {
 
 /** RefuseInput describes a file that the browser could not read. */
 export type RefuseInput = {
-  size: number;
-  /** `bad_archive` says that it could not be unpacked. */
-  bad_archive?: boolean;
-  /** `no_log` says that it is an archive of other things. */
-  no_log?: boolean;
+  /** `reason` is too_large, bad_archive for one that could not be unpacked, or no_log for an archive of other things. */
+  reason: string;
 };
 
 export type ReplayInput = LogInput & {

@@ -14,13 +14,14 @@ const (
 	MaxAttachmentBytes = 1 << 20
 )
 
-// Refusal says why a file cannot be read, from its size, its first characters and whether it is JSON.
+// TooLarge is the error for a file of over MaxFileBytes.
+func TooLarge() error { return message.New("har.too_large", "megabytes", MaxFileBytes>>20) }
+
+// refusal says why a file cannot be read, from its first characters and whether it is JSON.
 // It never quotes the file, which may hold credentials.
-func Refusal(size int, head string, isJSON bool) error {
+func refusal(head string, isJSON bool) error {
 	head = strings.TrimSpace(head)
 	switch {
-	case size > MaxFileBytes:
-		return message.New("har.too_large", "megabytes", MaxFileBytes>>20)
 	case head == "":
 		return message.New("har.empty")
 	case isJSON:

@@ -20,7 +20,7 @@ const (
 // Bytes is the source of a HAR file that is in memory.
 func Bytes(data []byte) record.Source {
 	if len(data) > MaxFileBytes {
-		return func(func(*record.Exchange)) error { return Refusal(len(data), "", false) }
+		return func(func(*record.Exchange)) error { return TooLarge() }
 	}
 	return func(visit func(*record.Exchange)) error { return Stream(bytes.NewReader(data), nil)(visit) }
 }
@@ -85,7 +85,7 @@ func (r *Reader) Feed(piece []byte, last bool, visit func(*record.Exchange)) err
 	case fault == jsontext.TooDeep:
 		return message.New("har.too_deep", "levels", jsontext.MaxDepth)
 	case fault == jsontext.Damaged || last && (fault == jsontext.CutShort || !r.hasEntries):
-		return Refusal(0, r.head, fault == jsontext.NoFault)
+		return refusal(r.head, fault == jsontext.NoFault)
 	}
 	return nil
 }
