@@ -3,12 +3,16 @@ package envoygateway
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"ratescope/internal/gateway/config"
 	"ratescope/internal/gateway/kube"
 )
+
+var releaseName = regexp.MustCompile(`^v\d+\.\d+\.\d+`)
 
 // Controller is what the files say of the installation.
 type Controller struct {
@@ -55,7 +59,10 @@ func (r *reader) readController() {
 		r.Settings = documents[0]
 		var v Release
 		label := o.Root.At("metadata", "labels", "app.kubernetes.io/version")
-		if _, err := fmt.Sscanf(label.Text(), "v%d.%d.%d", &v[0], &v[1], &v[2]); err == nil && v[0] > 0 {
+		for i, number := range strings.SplitN(strings.TrimPrefix(releaseName.FindString(label.Text()), "v"), ".", len(v)) {
+			v[i], _ = strconv.Atoi(number)
+		}
+		if v[0] > 0 {
 			r.Release, r.ReleaseAt = v, label.Place
 		}
 	}

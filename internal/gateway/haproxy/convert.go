@@ -3,7 +3,7 @@ package haproxy
 import (
 	"cmp"
 	"fmt"
-	"net"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -103,12 +103,13 @@ func (p *passage) stepped(v term, c call) term {
 const brokenEscape = `%[[:xdigit:]]?([^[:xdigit:]]|$)`
 
 func maskBits(mask string) (bits int, valid bool) {
-	if address := net.ParseIP(mask); address != nil {
-		if !strings.Contains(mask, ":") {
-			address = address.To4()
+	if address, err := netip.ParseAddr(mask); err == nil {
+		written := ""
+		for _, octet := range address.AsSlice() {
+			written += fmt.Sprintf("%08b", octet)
 		}
-		bits, size := net.IPMask(address).Size()
-		return bits, size > 0
+		ones := strings.TrimRight(written, "0")
+		return len(ones), !strings.Contains(ones, "0")
 	}
 	bits, err := strconv.Atoi(mask)
 	return bits, err == nil && bits >= 0 && bits <= 128

@@ -1,10 +1,13 @@
 package nginx
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"ratescope/internal/sorting"
 )
 
 // choice is a list of conditions of which the first that holds is taken, as with servers, locations and a map's entries.
@@ -80,7 +83,7 @@ func (ch *choice) when(then map[int]*cond, shared bool) *cond {
 	type group struct{ arms, exceptions, then []*cond }
 	var groups []*group
 	alike, spelled := map[identity]*group{}, 0
-	for _, i := range slices.Sorted(maps.Keys(then)) {
+	for _, i := range sorting.Sorted(maps.Keys(then), cmp.Compare) {
 		if then[i] == ignored || then[i] == never || ch.fallsThrough(i, then) {
 			continue
 		}
@@ -138,7 +141,7 @@ func (ch *choice) byLabel(then map[int]*cond) *cond {
 	}
 	var order []*cond
 	labels := map[identity][]string{}
-	for _, i := range slices.Sorted(maps.Keys(then)) {
+	for _, i := range sorting.Sorted(maps.Keys(then), cmp.Compare) {
 		if c := then[i]; c != ignored && c != never {
 			if labels[c.id] == nil {
 				order = append(order, c)

@@ -1,11 +1,13 @@
 package tune
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
 	"ratescope/internal/message"
+	"ratescope/internal/sorting"
 )
 
 // role is what is wanted for a caller.
@@ -74,7 +76,7 @@ func (l *Log) judge(q *Question) ([]role, []Abuser, error) {
 		}
 	}
 	abusers := []Abuser{}
-	for _, i := range slices.Sorted(maps.Keys(reasons)) {
+	for _, i := range sorting.Sorted(maps.Keys(reasons), cmp.Compare) {
 		if roles[i] != kept {
 			roles[i] = abuser
 			abusers = append(abusers, Abuser{Caller: l.name(&l.callers[i]), Requests: l.callers[i].sent, Why: reasons[i]})
