@@ -76,3 +76,14 @@ test('the Tune page gives each plan a limit, and exports them as one policy', as
   await page.getByRole('button', { name: 'Export one policy' }).click();
   await expect(page.getByRole('dialog').getByRole('textbox').last()).toHaveValue(/burst=49[\s\S]*burst=29/);
 });
+
+test('a scenario with several servers leads to the field that chooses one', async ({ page }) => {
+  const server = (limit: number) => ({ limits: [{ algorithm: 'fixed_window', limit, period: '1m' }] });
+  const scenario = (...limits: number[]) => JSON.stringify({ version: 1, servers: limits.map(server) });
+  await page.goto('/diff/index.html');
+  await page.locator('input[name=before]').setInputFiles(file('two.json', scenario(5, 9)));
+  await expect(page.getByRole('alert')).toContainText('Use the Server field below');
+  await page.locator('input[name=server]').fill('2');
+  await page.keyboard.press('Enter');
+  await expect(page.locator('rs-policy-table')).toContainText('9 per 1 min');
+});

@@ -31,6 +31,7 @@ test('the embed code holds only what a docs page would, until the user asks for 
     { ...limit, limit: 2, routes: ['/internal/hushed'] },
   ]);
   expect(await codes(page)).toContain('/v1/search');
+  await expect(page.getByRole('dialog')).toContainText('These routes will be public: /v1, /v1/search.');
   expect(await codes(page)).not.toMatch(/hush|172\.31/i);
   await expectAccessible(page);
   const saving = page.waitForEvent('download');

@@ -14,9 +14,10 @@ export function gatewaysIn(error: unknown): string[] | undefined {
 /** Resolves to "" if the user chooses none. */
 function ask(question: string, names: string[]): Promise<string> {
   const dialog = document.createElement('dialog');
-  dialog.ariaLabel = 'Choose a gateway';
+  dialog.setAttribute('aria-labelledby', 'title');
   render(
-    html`<p>${question}</p>
+    html`<h2 id="title">Choose a gateway</h2>
+      <p>${question}</p>
       <form method="dialog" class="row">
         ${names.map((name) => html`<button class="primary" value=${name}>${name}</button>`)} <button value="">Cancel</button>
       </form>`,

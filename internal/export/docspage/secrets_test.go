@@ -83,5 +83,5 @@ server { server_name partners.example.com; location / { allow 10.1.0.0/16; deny 
 	expect(t, text, []string{"7 requests per second"}, "10.1.0")
 	text, notes := pageOfGateway(closed + "server { server_name api.example.com; location / { limit_req zone=a; proxy_pass http://app; } }")
 	expect(t, text, []string{"7 requests per second"}, "10.1.0", "partners")
-	expect(t, notes, []string{"partners.example.com"})
+	expect(t, notes, []string{"a limit: partners.example.com", "will be public: api.example.com"})
 }

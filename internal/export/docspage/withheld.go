@@ -71,7 +71,7 @@ func (p *Page) publish() {
 	if unshown != nil {
 		p.note("docs.unshown_limits", "limits", strings.Join(unshown, "; "))
 	}
-	if masked := strings.Count(strings.ToUpper(strings.Join(p.paths(), " ")), redact.Mask); masked > 0 {
+	if masked := strings.Count(strings.ToUpper(strings.Join(p.routeTexts(), " ")), redact.Mask); masked > 0 {
 		p.note("docs.secret_in_route", "count", masked)
 	}
 	if p.withheld.Exceptions || slices.ContainsFunc(p.server.Limits, func(limit scenario.Limit) bool { return len(limit.Exempt) > 0 }) {
@@ -79,25 +79,25 @@ func (p *Page) publish() {
 	}
 }
 
-// paths are those that the page's table names, each once.
-func (p *Page) paths() (paths []string) {
+// routeTexts are the hosts and paths that the page's table names, each once.
+func (p *Page) routeTexts() (texts []string) {
 	named := map[string]bool{"/": true}
 	for _, row := range p.table.Rows {
 		for _, route := range row.Routes {
-			for _, path := range pathsOf(route) {
-				if !named[path] {
-					named[path], paths = true, append(paths, path)
+			for _, text := range slices.Concat(cmp.Or(route.Host, new(match.Fact)).Texts, pathsOf(route)) {
+				if !named[text] {
+					named[text], texts = true, append(texts, text)
 				}
 			}
 		}
 	}
-	return paths
+	return texts
 }
 
 // toCheck has a sentence with the routes that are published, if any are. Only the writer can tell a secret that is a plain word.
 func (p *Page) toCheck() []message.Message {
-	if paths := p.paths(); paths != nil && !p.options.IsPublic {
-		return []message.Message{message.New("docs.published_routes", "names", strings.Join(paths, ", "))}
+	if texts := p.routeTexts(); texts != nil && !p.options.IsPublic {
+		return []message.Message{message.New("docs.published_routes", "names", strings.Join(texts, ", "))}
 	}
 	return nil
 }

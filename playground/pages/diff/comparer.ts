@@ -3,6 +3,7 @@ import type { Output } from '../../../web/core/calls.ts';
 import { core } from '../../../web/core/client.ts';
 import type { Selection } from '../../../web/core/generated/tune.ts';
 import type { Message } from '../../../web/core/messages.ts';
+import { CoreError } from '../../../web/core/protocol.ts';
 import { openPolicy } from '../../../web/gateway/choose.ts';
 import type { Scenario } from '../../../web/scenario.ts';
 import { AccessLog, needsReading } from '../../../web/tune/log.ts';
@@ -69,7 +70,9 @@ export class Comparer {
       this.errors[side] = undefined;
       if (files !== before && (side === 'after' || !this.sides.after)) this.edited = undefined;
     } catch (cause) {
-      this.errors[side] = `${namesOf(files)}: ${(cause as Error).message}`;
+      const needsServer = cause instanceof CoreError && cause.detail.code === 'diff.several_servers';
+      this.errors[side] =
+        `${namesOf(files)}: ${(cause as Error).message}${needsServer ? ' Use the Server field below.' : ''}`;
     }
     void this.#catchUp();
   }

@@ -104,11 +104,11 @@ export class DiffPage extends LitElement implements FileReceiver {
       const [site, server] = ['site', 'server'].map((name) => String(values.get(name)).trim());
       void comparer.reopen({ site, server, set: Object.fromEntries(pairs) });
     };
-    return html`<details class="reading">
+    return html`<details class="reading" ?open=${!!(comparer.errors.before || comparer.errors.after)}>
       <summary>Site, server and template values</summary>
       <form class="panel-form" @submit=${submit} autocomplete="off" spellcheck="false">
         <label>Only this site <input name="site" placeholder="api.example.com" /><small>A host, or a server block or frontend</small></label>
-        <label>Server <input name="server" placeholder="1" /><small>Its number or name, in a scenario with several</small></label>
+        <label>Server <input name="server" placeholder="number or name" /><small>For a scenario that has several</small></label>
         <label>Values for placeholders <textarea name="set" rows="2" placeholder="RATE=10r/s"></textarea><small>One on each line</small></label>
         <div class="row wide"><button>Open both again</button></div>
       </form>
