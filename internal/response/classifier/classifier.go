@@ -20,7 +20,7 @@ import (
 type Label int
 
 const (
-	// Other is anything that says nothing about waiting: a bad parameter, a line of a log, a success.
+	// Other is anything that names no cause: a line of a log, a success.
 	Other Label = iota
 	// Rate is too much in a short time, Quota too much in a long one, and Limit does not say what was exceeded.
 	Rate
@@ -41,12 +41,15 @@ const (
 	Outdated
 	// Fault is a failure of the server or the network, which may pass.
 	Fault
+	// Wrong is a request that is at fault in any other way: a bad parameter, a duplicate, a thing that does not exist.
+	Wrong
 	Labels
 )
 
 // Names spells each label in the training messages. The weights write a label as a letter, from "a" for Other.
 var Names = [Labels]string{
 	"other", "rate", "quota", "limit", "parallel", "busy", "billing", "auth", "large", "full", "bot", "locked", "outdated", "fault",
+	"wrong",
 }
 
 // Scores holds a number for each label.

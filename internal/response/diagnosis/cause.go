@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"slices"
+	"strings"
 
 	"ratescope/internal/response/reader"
 )
@@ -14,6 +15,7 @@ func (j *judgement) findCause() {
 	case j.findLookalike():
 	case j.isLimited():
 		j.findLimit()
+		j.findLastingLimit()
 	case j.findOpenError():
 	default:
 		j.findError()
@@ -66,8 +68,8 @@ func (j *judgement) failed() bool {
 	if j.clues.Failure != "" {
 		return true
 	}
-	if j.Status > 0 {
-		return j.Status >= 400
+	if j.Status > 0 || j.clues.MailRefusal {
+		return j.Status >= 400 || j.Status == 0
 	}
 	for _, signal := range j.clues.Signals {
 		if signal.Sign != reader.NamesPeriod && signal.Sign != reader.Admitted {
@@ -119,12 +121,6 @@ func (j *judgement) findLookalike() bool {
 		why := signalGround(signal)
 		why.certainty = Inferred
 		return j.conclude(Auth, Fix, why)
-	}
-	if signal := j.clues.Find(reader.QuotaSpent); signal != nil && j.clues.Creating && j.Status != 429 && !signal.Documented && !j.hasWait() &&
-		j.clues.Period() == nil && len(j.Limits) == 0 && j.clues.Find(reader.Limited, reader.Code429) == nil {
-		// A quota with no period that stops something from being made is most likely on how much the account holds.
-		j.remedy = "quota_of_things"
-		return j.conclude(Other, Fix, ground{code: "says", certainty: Guess, source: signal.Source, quote: signal.Quote})
 	}
 	// Some APIs mention billing on every refusal, so the mention counts only alone.
 	signal := j.clues.Find(reader.MentionsBilling)
@@ -190,7 +186,9 @@ func (j *judgement) isLimited() bool {
 	// Limit headers ride on every response, so the request that took the last unit may have failed for its own reasons.
 	isSpent := j.spent(reader.OverTime) != nil || j.spent(reader.InFlight) != nil || j.spent(reader.Subnet) != nil
 	switch j.Status {
-	case 0, 403, 418, 430:
+	case 0:
+		return isSpent || j.hasWait() && j.clues.Verdict.Sign() != reader.Transient && j.clues.Verdict.Sign() != reader.Overloaded
+	case 403, 418, 430:
 		return isSpent || j.hasWait()
 	case 401:
 		// Login forms refuse a throttled attempt with the status of a wrong password, and say when to come back.
@@ -228,7 +226,7 @@ func (j *judgement) findError() {
 	if signal != nil && (status < 400 || status >= 500 || signal.IsCode || isPlain) {
 		j.blamed = j.spent(reader.OverTime)
 		j.conclude(Overload, Backoff, signalGround(signal))
-	} else if signal := j.clues.Find(reader.Unauthorised); signal != nil && status < 404 && status != 402 && !isPassing {
+	} else if signal := j.clues.Find(reader.Unauthorised); signal != nil && (status < 404 || j.clues.MailRefusal) && status != 402 && !isPassing {
 		j.conclude(Auth, Fix, signalGround(signal))
 	} else if signal := j.clues.Find(reader.TooLarge); signal != nil {
 		j.remedy = string(reader.TooLarge)
@@ -245,7 +243,9 @@ func (j *judgement) findError() {
 			j.conclude(Overload, Backoff, stated)
 		case status == 503:
 			j.conclude(Overload, Backoff, j.statusGround("plain_503", Guess))
-		case status >= 500 && status != 501 && status != 505, status == 408, status == 423, status == 425, j.hasWait():
+		case j.clues.MailRefusal && (retryable == nil || !strings.Contains(retryable.Quote, "later")):
+			j.conclude(Other, Fix, ground{code: "mail_refusal", certainty: Inferred})
+		case status >= 500 && status != 501 && status != 505 && status != 507, status == 408, status == 423, status == 425, j.hasWait():
 			j.conclude(Other, Backoff, unread)
 		case retryable != nil && (status < 400 || retryable.IsCode):
 			j.conclude(Other, Backoff, signalGround(retryable))

@@ -164,7 +164,7 @@ func (j *judgement) advice() message.Message {
 	if j.Cause == None && j.clues.Doubt != "" {
 		return say("action.unclear")
 	}
-	if j.Action == Backoff && j.readFirst {
+	if j.Action != Wait && j.readFirst {
 		return say("action.read_first")
 	}
 	return say("action."+string(j.Action), "after", roundUp(j.After))

@@ -34,6 +34,9 @@ func (j *judgement) findOpenError() bool {
 	case open.Ban != "" && (j.Status == 0 || j.Status == 403) && (rights == nil || rights.Classified):
 		j.Alternative, j.readFirst, j.remedy = Auth, true, "or.ban"
 		return j.conclude(Rate, Backoff, ground{code: "says", certainty: Guess, quote: open.Ban})
+	case isServerError && j.clues.Verdict.DeniesRights && rights != nil:
+		j.remedy = "bad_request_as_fault"
+		return j.conclude(Auth, Fix, ground{code: "says", certainty: Guess, source: rights.Source, quote: rights.Quote})
 	case isServerError && cmp.Or(open.TooLarge, open.BadRequest) != "":
 		j.remedy = "bad_request_as_fault"
 		return j.conclude(Other, Fix, ground{code: "says", certainty: Guess, quote: cmp.Or(open.TooLarge, open.BadRequest)})
@@ -57,14 +60,16 @@ func (j *judgement) findDoubt() {
 		if isOutweighed || verdict.Rival == row.sign && (!isNamed || j.Action == Backoff && j.period == 0) {
 			j.Alternative, j.readFirst, j.remedy = row.cause, true, "or."+string(row.cause)
 			j.rival, j.why.certainty = ground{code: "rival", certainty: Guess, quote: verdict.Quote}, Guess
+			if j.clues.Open.ListsRights && j.Action == Backoff && j.Status < 404 {
+				// Each retry with a wrong password brings a lockout nearer.
+				j.Cause, j.Alternative, j.Action, j.when, j.rival = Auth, "", Fix, ground{}, ground{}
+			}
 			return
 		}
 	}
 	restsOnWords := j.Action == Backoff && j.Status != 429 && len(j.Limits) == 0 && j.clues.Find(reader.Code429) == nil
-	isBareQuota := restsOnWords && j.why.code == "called_quota" && j.clues.Open.BareQuota && j.clues.Find(reader.Limited) == nil &&
-		j.clues.Provider.Name == "" && j.Status != 403
-	if j.why.code == "unnamed_limit" && j.Action == Backoff || isBareQuota {
-		// "Widget limit reached" and "quota exceeded" may count acts, which time forgives, or things, which it does not.
+	if j.why.code == "unnamed_limit" && j.Action == Backoff {
+		// "Widget limit reached" may count acts, which time forgives, or things, which it does not.
 		j.Alternative, j.readFirst, j.remedy, j.why.certainty = Other, true, "or.other", Guess
 		return
 	}

@@ -77,6 +77,10 @@ func (j *judgement) findUnpassable() bool {
 	if period := j.clues.Period(); j.remedy == string(reader.NoAllowance) || found && period != nil && period.Period > longestRate {
 		return j.conclude(Quota, Fix, why)
 	}
+	if found && j.blamed == nil && !j.showsTime() {
+		// gRPC sends a message that is too large under the code for a rate limit.
+		return j.conclude(Other, Fix, why)
+	}
 	return found && j.conclude(Rate, Fix, why)
 }
 

@@ -79,7 +79,7 @@ func (c *clause) isCalledLimit(m match) bool {
 		words = words[:len(words)-1]
 	}
 	after := strings.TrimLeft(c.text[m.end:], " ")
-	return len(words) > 0 && words[len(words)-1] == "limit" && (after == "" || after == "." || after[0] == ',')
+	return len(words) > 0 && words[len(words)-1] == "limit" && (after == "" || after == "." || after[0] == ',' || strings.HasPrefix(after, "for "))
 }
 
 // hasEnglishRate is true of "10 per 1 minute", in which another language would read "10 per" as a duration.
@@ -98,6 +98,12 @@ func plainAmounts(text string) string {
 	fields := strings.Split(strings.ReplaceAll(text, ", per ", " per "), " ")
 	for i, field := range fields {
 		bare := strings.Trim(strings.TrimSuffix(field, "."), `'"`)
+		if strings.Contains(bare, "/") && strings.HasPrefix(bare, "(") && strings.HasSuffix(bare, ")") {
+			bare = bare[1 : len(bare)-1]
+			if i == 0 || !scan.Among(fields[i-1], "reached exceeded") {
+				continue
+			}
+		}
 		if bare == "" || strings.Trim(bare, "0123456789:/") != "" {
 			continue
 		}
@@ -113,6 +119,8 @@ func plainAmounts(text string) string {
 			bare = strings.Join(parts, " ")
 		case isShare && i+1 < len(fields) && scan.Among(strings.TrimRight(fields[i+1], ".,)"), "requests calls queries tokens per today"):
 			bare = whole
+		case isShare && !strings.Contains(whole, "/") && i > 1 && scan.Among(strings.TrimSuffix(fields[i-1], ":"), "reached exceeded"):
+			bare = "limit " + whole
 		}
 		fields[i] = bare
 	}
@@ -193,7 +201,7 @@ func (c *clause) amountAt(m match, periods []period) (a Amount, ok bool) {
 	inPeriod := slices.ContainsFunc(periods, func(p period) bool { return m.start >= p.start && m.start < p.end })
 	// A number word is also an ordinary one, so it counts only before what is counted: "one request per second".
 	isSpelled := m.language != "" && !scan.Among(m.text, "once twice")
-	if m.kind != number || isSpelled && (m.language != "en" || !c.countsCalls(m)) || inPeriod || !c.isCount(m) {
+	if m.kind != number || isSpelled && (m.language != "en" || !c.countsCalls(m) && !strings.HasPrefix(c.text[m.end:], " every ")) || inPeriod || !c.isCount(m) {
 		return a, false
 	}
 	a.Count = m.value
@@ -250,7 +258,7 @@ func (c *clause) amountAt(m match, periods []period) (a Amount, ok bool) {
 }
 
 // isWhole is true of the words in "used all 50" and "used your 50" that make the count the whole budget.
-func isWhole(word string) bool { return scan.Among(word, "all your up allowed") }
+func isWhole(word string) bool { return scan.Among(word, "all your up allowed than") }
 
 // isCount is false of money, and of the digits of a name, a date, a share or an error code.
 func (c *clause) isCount(m match) bool {
@@ -291,6 +299,12 @@ func (c *clause) leadsTo(count match, p *period) bool {
 // followsFrom reports whether a count belongs to the period before it.
 func (c *clause) followsFrom(p *period, count match) bool {
 	between := c.text[p.end:count.start]
+	// "The maximum per day is 200", "daily quota (50)" and "daily limit reached (200)". An error's code is seldom so round.
+	isBracketed := strings.Contains(c.written, "("+c.text[count.start:count.end]+")") && (c.touches(p.end, count.start) || int(count.value)%50 == 0 && count.value != 400)
+	if p.recurs && (between == " is " || isBracketed && len(between) < 60 && !strings.ContainsAny(between, "0123456789,")) &&
+		c.hasBetween(limit|quota, 0, count.start) {
+		return true
+	}
 	if len(strings.Fields(between)) > 4 || len(between) > 40 || strings.ContainsAny(between, "0123456789,") || c.hasBetween(again, p.end, count.start) {
 		return false
 	}

@@ -25,7 +25,7 @@ type match struct {
 
 // englishWords are common in English errors, and are words of hardly any other language.
 const englishWords = "the you your please too try again have been this with exceeded reached requests retry wait not " +
-	"times many from within after expires expired failed limited seconds retrying"
+	"times many from within after expires expired failed limited seconds retrying requested left remaining took elapsed window"
 
 // maxForeign bounds the words that are compared with one another. A refusal says what it has to say early.
 const maxForeign = 800

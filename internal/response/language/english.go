@@ -26,6 +26,7 @@ per hour: hourly|rph
 per day: daily|rpd|tpd
 per week: weekly
 per month: monthly
+this second: this second|the current second
 this minute: this minute|the current minute
 this hour: this hour|the current hour
 this day: today

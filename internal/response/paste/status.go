@@ -10,7 +10,13 @@ import (
 )
 
 // reasonWords start the phrases that follow a status: "Too Many Requests", "Service Unavailable", "Client Error".
-const reasonWords = "ok created too forbidden unauthorized service bad payment not internal gateway client server overloaded resource"
+const reasonWords = "ok created conflict unprocessable too forbidden unauthorized service bad payment not internal gateway client server overloaded resource"
+
+// statusNames holds the last words of the names that may stand before their status, as in "Bad Request (400)".
+var statusNames = map[int]string{
+	400: "bad request", 401: "unauthorized", 402: "payment required", 403: "forbidden", 404: "not found", 409: "conflict", 413: "too large",
+	429: "many requests", 500: "server error", 502: "bad gateway", 503: "unavailable", 504: "gateway timeout",
+}
 
 // How well the words around a number show it to be a status.
 const (
@@ -84,11 +90,15 @@ func supportFor(code int, before, after string) int {
 		return marked
 	case scan.Among(next, reasonWords) && !strings.HasPrefix(after, ",") && !strings.HasPrefix(after, "\n"):
 		return marked
+	case statusNames[code] == second+" "+last || statusNames[code] == last && last != "":
+		return marked
 	case scan.Among(last, "response http") || code >= 400 && scan.Among(last, "code error exception returned got received"):
 		return suggested
 	case code >= 400 && (before == "" || strings.HasSuffix(before, "\n")) && startsMessage(after):
 		return suggested
 	case code >= 400 && strings.HasSuffix(strings.ReplaceAll(before, "\n", " "), ": ") && (strings.HasPrefix(strings.TrimLeft(after, " -:\n"), "{") || next == "error"):
+		return suggested
+	case code == 429 && strings.HasSuffix(before, " - ") && (after == "" || after[0] == '\n' || strings.HasPrefix(after, " - ")):
 		return suggested
 	case code != 429 || scan.Among(last, "limit used requested remaining id line port in after bytes size length"):
 	case !scan.Among(next, "ms seconds requests tokens items bytes"):

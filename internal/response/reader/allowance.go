@@ -109,3 +109,6 @@ type Allowance struct {
 func (b *Allowance) Spent() bool {
 	return b.Remaining.Known && !b.Advisory && (b.Remaining.Value < 1 || b.Remaining.Value < b.Cost.Value)
 }
+
+// InHeaders reports whether a header states any of the budget's numbers.
+func (b *Allowance) InHeaders() bool { return b.sources != 0 }

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -30,7 +31,7 @@ func (p *parser) readBody() {
 	if !succeeded {
 		p.readError(pairs, prose)
 		if p.response.Status == 0 && p.Failure == "" {
-			p.Failure = p.fieldBlamingRequest()
+			p.Failure = p.sourceBlamingRequest()
 		}
 		return
 	}
@@ -99,7 +100,7 @@ func splitBody(body string) (pairs []scan.Pair, prose string) {
 	if !strings.Contains(body, "</") && !strings.HasPrefix(body, "<h") && !strings.HasPrefix(body, "<?xml") || body[0] == '{' ||
 		body[0] == '[' {
 		pairs, prose = scan.Pairs(body)
-		return joinEntries(pairs), prose
+		return withoutRetryPlan(joinEntries(pairs)), prose
 	}
 	length := 0
 	for _, pair := range scan.Markup(body) {
@@ -108,6 +109,19 @@ func splitBody(body string) (pairs []scan.Pair, prose string) {
 		}
 	}
 	return pairs, ""
+}
+
+// withoutRetryPlan drops what a client's retry logic adds to an error, as AWS's for JavaScript does. Only a random number has
+// ten decimals, and a server sends no such delay.
+func withoutRetryPlan(pairs []scan.Pair) []scan.Pair {
+	isPlan := func(pair scan.Pair) bool { return pair.Key == "retryDelay" || pair.Key == "retryable" }
+	if slices.ContainsFunc(pairs, func(pair scan.Pair) bool {
+		_, decimals, _ := strings.Cut(pair.Value, ".")
+		return isPlan(pair) && len(decimals) >= 10 && !pair.Quoted
+	}) {
+		return slices.DeleteFunc(pairs, isPlan)
+	}
+	return pairs
 }
 
 // joinEntries makes one pair of a map's entry that is written as {key: "a", value: "b"}, as protocol buffers are.
@@ -161,10 +175,10 @@ func (p *parser) readError(pairs []scan.Pair, prose string) {
 	p.Creating = speaksOfCreating(p.response.Body)
 	if p.readsAsError() {
 		p.classify()
-		p.findOpenings()
 	} else {
 		p.forgetMessages()
 	}
+	p.findOpenings()
 	p.readNumbers(pairs, true)
 }
 
@@ -177,6 +191,16 @@ func (p *parser) readNumbers(pairs []scan.Pair, isError bool) {
 		inBudget := parent.anchored || parent.role == Used && parent.period > 0
 		if pair.Key == "seconds" && parent.role == Retry {
 			n = *parent
+		}
+		if isLimit && pair.Depth > 1 && (parent.role == Limit || parent.role == Used) && hasAny(scan.Words(pair.Parent), countedWords) {
+			// An object such as max_calls may hold a count for each period, and a total that is no budget.
+			if periodOf(pair.Key) > 0 {
+				p.source, p.value = pair.Key, pair.Value
+				p.readField(&Field{Role: parent.role, name: nameOf("ratelimit-" + string(parent.role) + "-" + pair.Key)}, 0, 1)
+			}
+			if periodOf(pair.Key) > 0 || strings.HasPrefix(pair.Key, "total") && parent.role == Used {
+				continue
+			}
 		}
 		if isLimit && n.role != Retry && !n.anchored && namesReturn(scan.Words(pair.Key)) {
 			n.role, n.anchored = Retry, true
@@ -200,6 +224,7 @@ func (p *parser) readNumbers(pairs []scan.Pair, isError bool) {
 func namesReturn(key []string) bool {
 	return hasAny(key, "next") && hasAny(key, "request allowed") && hasAny(key, "at in date time") ||
 		hasAny(key, "again available unblock unblocked") && hasAny(key, "at in after") ||
+		len(key) == 2 && hasAny(key, "time seconds") && hasAny(key, "left remaining") ||
 		hasAny(key, "blocked banned locked") && hasAny(key, "until")
 }
 

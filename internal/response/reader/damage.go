@@ -18,7 +18,7 @@ func unwrapped(body string) string {
 	}
 	var joined strings.Builder
 	previous, inQuote := "", false
-	for line := range strings.Lines(body) {
+	for line := range strings.Lines(withWholeStrings(body)) {
 		line = strings.TrimSpace(line)
 		if previous != "" && line != "" && (inQuote && len(previous) < maxWrapped || goesOn(previous, line)) {
 			joined.WriteByte(' ')
@@ -29,6 +29,19 @@ func unwrapped(body string) string {
 		previous, inQuote = line, inQuote != (countQuotes(line)%2 == 1)
 	}
 	return joined.String()
+}
+
+// withWholeStrings joins the pieces into which Python's pprint cuts a long string: each but the last ends in a space and a quote.
+func withWholeStrings(body string) string {
+	pieces := strings.Split(body, " '\n")
+	for i := 1; i < len(pieces); i++ {
+		if rest, goesOn := strings.CutPrefix(strings.TrimLeft(pieces[i], " "), "'"); goesOn {
+			pieces[i] = " " + rest
+		} else {
+			pieces[i] = " '\n" + pieces[i]
+		}
+	}
+	return strings.Join(pieces, "")
 }
 
 // withBareCounts drops the brackets that a template left around the number of a duration, as in "wait [30] seconds".
@@ -71,8 +84,10 @@ func goesOn(previous, line string) bool {
 	word := line[:strings.IndexAny(line+" ", " [")]
 	lastWord := previous[strings.LastIndexByte(previous, ' ')+1:]
 	switch {
-	case scan.Among(lastWord, waitPrepositions+" resets per every and to the Mon Tue Wed Thu Fri Sat Sun"), last == ':' && scan.IsDigit(line[0]) && len(word) < 8,
+	case scan.Among(lastWord, waitPrepositions+" resets by per every and to the Mon Tue Wed Thu Fri Sat Sun"), last == ':' && scan.IsDigit(line[0]) && len(word) < 8,
 		last == ':' && line[0] == '{', unicode.IsLetter(last) && scan.Among(word, "rejected: refused: denied: failed: exceeded: reached:"),
+		scan.Among(lastWord, "FOR IN PER"), unicode.IsLetter(last) && first == '(' && strings.Contains(word, "/"),
+		unicode.IsLower(last) && scan.Among(word, "IP API") && lastWord != previous && !strings.Contains(line, ":"),
 		scan.Among(word, "in: after: at:") && scan.Among(strings.ToLower(lastWord), waitVerbs):
 		return true
 	case !unicode.IsLetter(last) && !unicode.IsMark(last) && !unicode.IsDigit(last) && last != ',' || strings.ContainsAny(word, "=") || lastWord == previous:

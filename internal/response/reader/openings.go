@@ -12,50 +12,77 @@ import (
 type Openings struct {
 	// BareQuota is true of a quota that is not said to count requests or to renew. It may be on storage.
 	BareQuota bool
+	// BareLimit is true if all that an error says of its cause is that a limit was met.
+	BareLimit bool
+	// ListsRights is true of a list of causes of which one is bad credentials.
+	ListsRights bool
 	// Ban is a message that tells of a ban, but not of its reason or its length.
 	Ban string
 	// BadRequest and TooLarge are messages that blame the request, whatever the status says.
 	BadRequest, TooLarge string
+	// WrongRequest is a message that the classifier takes for a complaint about the request, though it may not be sure.
+	WrongRequest string
+	// Duplicate is a message that refuses a request because it was made before.
+	Duplicate string
 }
 
 const (
 	trafficWords = "request requests call calls api rate tokens usage later again reset resets retry wait queries"
-	bareWords    = "quota exceeded exceed reached the your has have been you is was error exception"
+	bareWords    = "quota quotas limit limits hit over exhausted exceeded exceed reached the your has have been you is was client error exception"
 	blameWords   = "invalid missing malformed unsupported unknown unrecognized required"
 	requestParts = "parameter parameters param argument arguments field input operation"
 	serverParts  = "response upstream memory pointer backend"
 )
 
 func (p *parser) findOpenings() {
-	countsTraffic := false
+	saysMore := false
 	for _, candidate := range p.passages {
 		own := candidate.ownWords()
 		words := scan.Words(own)
-		countsTraffic = countsTraffic || hasAny(words, trafficWords)
-		p.Open.BareQuota = p.Open.BareQuota || candidate.refusal == QuotaSpent && hasBareQuota(own)
+		saysMore = saysMore || hasAny(words, trafficWords) && (candidate.sign != "" || !isIdentifier(own))
+		if candidate.refusal == QuotaSpent {
+			isBare := hasBareQuota(own)
+			p.Open.BareQuota, saysMore = p.Open.BareQuota || isBare, saysMore || !isBare
+		}
 		if hasAny(words, "banned") && candidate.sign == "" && !hasAny(words, "permanent permanently forever request account key terms violation violating country region") {
 			p.Open.Ban = candidate.text
 		}
-		if blamesRequest(words) {
+		wrong := ratingOf(own).wrong
+		if blamesRequest(words) || wrong >= overruling && len(words) > 2 && !hasAny(words, serverParts) {
 			p.Open.BadRequest = candidate.text
+		}
+		if wrong >= classifier.Sure && len(words) > 1 || wrong >= possible && slices.ContainsFunc(p.passages, passage.saysError) {
+			p.Open.WrongRequest = candidate.text
+		}
+		if wrong >= classifier.Sure && hasAny(words, "duplicate duplicated") {
+			p.Open.Duplicate = candidate.text
 		}
 		if chancesOf(own)[classifier.Large] >= classifier.Sure {
 			p.Open.TooLarge = candidate.text
 		}
 		if p.Verdict.Rival == "" && listsRights(own) {
-			p.Verdict.Rival = Unauthorised
+			p.Verdict.Rival, p.Open.ListsRights = Unauthorised, true
 		}
 	}
-	p.Open.BareQuota = p.Open.BareQuota && !countsTraffic
+	p.Open.BareQuota = p.Open.BareQuota && !saysMore
+	words := scan.Words(p.Verdict.text)
+	p.Open.BareLimit = hasAny(words, "limit limits") && !slices.ContainsFunc(words, isTelling) || len(words) == 2 && !isASCII(rune(words[0][0]))
 }
 
-// hasBareQuota is true if a clause says that a quota is exceeded, and nothing else.
-func hasBareQuota(text string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(":().", r) }), func(clause string) bool {
-		words := scan.Words(clause)
-		return hasAny(words, "quota") && !slices.ContainsFunc(words, func(word string) bool { return !scan.Among(word, bareWords) })
-	})
+// hasBareQuota is true if every clause that names a quota says that it is exceeded, and nothing else.
+func hasBareQuota(text string) (found bool) {
+	for clause := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(":().", r) }) {
+		if words := scan.Words(clause); hasAny(words, "quota quotas") && !strings.Contains(clause, "/") {
+			if slices.ContainsFunc(words, isTelling) || hasAny(words, "limit limits") {
+				return false
+			}
+			found = true
+		}
+	}
+	return found
 }
+
+func isTelling(word string) bool { return !scan.Among(word, bareWords) && !scan.IsDigit(word[0]) }
 
 // blamesRequest is true of "missing parameter" and "operation x is unknown", but not of "invalid response" or "unknown error".
 func blamesRequest(words []string) bool {

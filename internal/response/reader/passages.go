@@ -26,19 +26,31 @@ func (s *Signal) IsStock() bool {
 	return s.Sign == Limited && !s.Classified && own != s.Quote && wordingOf(own, s.IsCode).sign != Limited
 }
 
+// vagueWords are the codes that gRPC and AWS send for a limit of any kind.
+var vagueWords = strings.NewReplacer("RESOURCE_EXHAUSTED", " ", "resource_exhausted", " ", "ResourceExhausted", " ", "LimitExceededException", " ")
+
+// NamesRate reports whether a signal is a standard term that is said of nothing but a rate.
+func (s *Signal) NamesRate() bool {
+	own := vagueWords.Replace(s.Quote)
+	return s.Sign == Limited && !s.Loose && (own == s.Quote || wordingOf(own, s.IsCode).sign == Limited)
+}
+
 // ownWords returns what the server said in a passage. A client puts what it was doing first, as in
-// "Error updating wallet balance: 429", and that is no sign of the cause. Neither is its plan to retry.
+// "Error updating wallet balance: 429", and that is no sign of the cause. Neither is its plan to retry, or the URL.
 func (p passage) ownWords() string {
 	text := p.text
+	if _, name, found := strings.Cut(text, "#"); found && isIdentifier(text) {
+		text = name
+	}
 	if _, logged, found := strings.Cut(text, ` err="`); found {
 		text = logged
 	}
-	for _, plan := range [...]string{". Will try again", ". Will retry"} {
+	for _, plan := range [...]string{". Will try again", ". Will retry", " for url"} {
 		text, _, _ = strings.Cut(text, plan)
 	}
 	parts := strings.Split(text, ": ")
 	for i := len(parts) - 2; i >= 0; i-- {
-		if namesTask(scan.Words(parts[i])) {
+		if words := scan.Words(parts[i]); namesTask(words) && !hasAny(words, "many exceeded reached") {
 			parts = parts[i+1:]
 			break
 		}
@@ -76,7 +88,7 @@ func speaksOfCreating(body string) bool {
 	if len(body) > maxText || !strings.Contains(body, "uota") {
 		return false
 	}
-	words := scan.Words(body)
+	words := scan.Words(strings.ReplaceAll(body, "requests.exceptions", ""))
 	return hasAny(words, "create creating storing storage provision provisioning allocate allocating") && !hasAny(words, "requests calls operations later")
 }
 
@@ -98,7 +110,10 @@ func (p *parser) tellingPassages() (telling []passage) {
 	slices.Reverse(telling)
 	// Beside a passage that is clear, the stray lines of a log would only add up to a reading of their own.
 	if slices.ContainsFunc(telling, passage.isClear) {
-		return slices.DeleteFunc(telling, func(other passage) bool { return other.source == "" && other.sign == "" && !other.isClear() })
+		return slices.DeleteFunc(telling, func(other passage) bool {
+			_, chance := chancesOf(other.ownWords()).Likeliest()
+			return other.sign == "" && (other.source == "" && !other.isClear() || chance < likely)
+		})
 	}
 	return telling
 }
@@ -116,14 +131,17 @@ func (p *parser) findReasonPhrase() {
 	}
 }
 
-// fieldBlamingRequest names an error's field that calls the request wrong, as in {"error": "invalid_cursor"}.
-func (p *parser) fieldBlamingRequest() string {
+// sourceBlamingRequest names the part of an error that calls the request wrong, as in {"error": "invalid_cursor"}.
+func (p *parser) sourceBlamingRequest() string {
 	for _, candidate := range p.passages {
 		isErrorField := strings.Contains(strings.ToLower(candidate.source), "error") ||
 			candidate.source == "message" && strings.Contains(p.response.Body, `"error`)
 		if isErrorField && hasAny(candidate.words, "invalid missing malformed unsupported") {
 			return candidate.source
 		}
+	}
+	if p.Open.WrongRequest != "" && len(p.Budgets) == 0 {
+		return "body"
 	}
 	return ""
 }
@@ -132,7 +150,7 @@ func (p *parser) fieldBlamingRequest() string {
 func (p passage) hintsAtCause() bool {
 	chances := chancesOf(p.ownWords())
 	_, chance := chances.Likeliest()
-	return chances[classifier.Other] < likely && (chance >= classifier.Certain/3 || p.sign != "")
+	return chances[classifier.Other] < likely && (chance >= possible || p.sign != "")
 }
 
 func (p passage) saysError() bool {
@@ -182,8 +200,9 @@ func (p *parser) readsAsError() bool {
 		slices.ContainsFunc(p.Signals, func(s Signal) bool { return s.Sign != NamesPeriod && (s.Sign != Transient || s.IsCode) }) ||
 		slices.ContainsFunc(p.passages, func(text passage) bool {
 			// Words of time are as common in a recipe, so the classifier vouches only for the other causes.
-			label, _ := chancesOf(text.ownWords()).Likeliest()
-			return text.source != "" || label > classifier.Limit && text.isClear() || text.saysError() || hasAny(text.words, "retry") ||
+			chances := chancesOf(text.ownWords())
+			label, _ := chances.Likeliest()
+			return text.source != "" || chances[classifier.Fault]+chances[classifier.Busy] >= classifier.Sure || label > classifier.Limit && text.isClear() || text.saysError() || hasAny(text.words, "retry") ||
 				slices.ContainsFunc(Features(text.text), func(feature string) bool { return scan.Among(feature, errorSenses) })
 		})
 }

@@ -60,7 +60,7 @@ var phrases = []phrase{
 
 const (
 	// refusalWords say that a limit was met, not merely mentioned.
-	refusalWords = "exceeds exceeded exceeding reached reach hit hitting exhausted limited spent surpassed violation violated depleted " +
+	refusalWords = "exceed exceeds exceeded exceeding reached reach hit hitting exhausted limited spent surpassed violation violated depleted " +
 		"triggered"
 	// suggestiveWords may say so, and boundWords may beside a number: "only 5 calls per minute".
 	suggestiveWords = "over out many much used due because rejected renewed replenished resets"

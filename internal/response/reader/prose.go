@@ -22,6 +22,8 @@ var givingUp = func() *strings.Replacer {
 		"Max retries exceeded|Reached max retries|Max retries|Maximum retries|Max retry attempts|Maximum retry attempts|Maximum number of retries", "|") {
 		pairs = append(pairs, words, "", strings.ToLower(words), "")
 	}
+	// Ruby gives this name to every SMTP reply that asks for a later try.
+	pairs = append(pairs, "SMTPServerBusy", "SMTP")
 	return strings.NewReplacer(pairs...)
 }()
 
@@ -47,6 +49,7 @@ func (p *parser) readText(text string, isCode bool) {
 	default:
 		signal.Sign, signal.Loose = w.refusal, w.isLoose
 	}
+	p.MailRefusal = p.MailRefusal || p.response.Status != 429 && p.response.Status != 503 && isMailRefusal(text, w.words)
 	if isMailDeferral(text, w.words) {
 		p.signal(Signal{Sign: Transient, IsCode: true, Loose: true}, text)
 		if signal.Sign == "" && hasAny(w.words, refusalWords) && !hasAny(w.words, sizeWords) {
@@ -78,17 +81,6 @@ func (p *parser) readText(text string, isCode bool) {
 	}
 	p.readStatedCounts(text, w.words, signal.Period)
 	p.amounts = append(p.amounts, w.amounts...)
-}
-
-// isMailDeferral finds an SMTP reply such as "452 4.4.5". Unlike in HTTP, a code that starts with 4 asks for a later try.
-func isMailDeferral(text string, words []string) bool {
-	for i, word := range words {
-		if scan.Among(word, "421 450 451 452 454 455") &&
-			(strings.Contains(text, word+" 4.") || strings.Contains(text, word+"-4.") || hasAny(words[:i], "smtp") || i == 0 && word == "452") {
-			return true
-		}
-	}
-	return false
 }
 
 // withoutEscapes decodes a message that holds a page, a form's encoding or HTML's character references, whose digits are no numbers.
@@ -129,7 +121,11 @@ func periodIn(words []string, isCode bool) float64 {
 	}
 	for i := range words {
 		period, unit := adverbPeriod(words[i]), unitLength(words[i])
-		if period == 0 && unit < 1 {
+		if words[i] == "today" && (word(i-1) == "for" || word(i+1) == "s") {
+			return Day
+		}
+		if period == 0 && unit < 1 || words[i] == "s" && i > 0 && words[i-1] != "per" && !isCount(words[i-1]) {
+			// The "s" of "the project's quota" is no second.
 			continue
 		}
 		count, length := countEnding(words[:i])

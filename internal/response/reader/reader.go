@@ -38,6 +38,8 @@ type Clues struct {
 	HasMessage bool
 	// Creating says that the error is of a request that makes or stores something.
 	Creating bool
+	// MailRefusal says that the error is an SMTP reply from 500 up. Unlike in HTTP, such a code is final.
+	MailRefusal bool
 	// Open holds what the message leaves undecided.
 	Open Openings
 	// CutOff says that the end of an error's body is missing.

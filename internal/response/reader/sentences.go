@@ -18,6 +18,11 @@ func (p *parser) readWait(text string, w *wording) (found bool) {
 			rest = rest[1:]
 			continue
 		}
+		if epoch, written, ok := p.epochAfterLimit(text, rest, cue.previous); ok {
+			p.value = written
+			p.sentenceHint(Hint{Time: epoch, Incidental: true, Unsure: true})
+			return true
+		}
 		if cue.expectsTime || scan.IsDigit(rest[0]) {
 			t, written, ok := p.waitAt(rest, cue.previous)
 			if ok && (cue.expectsTime && !cue.isWindow(t, w) || cue.isConfirmedBy(rest[len(written):], w)) {
@@ -40,6 +45,15 @@ func (p *parser) readWait(text string, w *wording) (found bool) {
 		rest = after
 	}
 	return false
+}
+
+// epochAfterLimit reads the reset in "limit reached|1773529200". An id could look the same, so it must lie in the coming week.
+func (p *parser) epochAfterLimit(text, rest, previous string) (t Time, written string, ok bool) {
+	if !scan.Among(previous, "reached exceeded") || !scan.IsDigit(rest[0]) || !strings.Contains(text, "limit") {
+		return t, "", false
+	}
+	t, written, ok = p.waitAt(rest, previous)
+	return t, written, ok && len(written) == len("1773529200") && !t.At.IsZero() && t.In > 0 && t.In <= 7*Day
 }
 
 // exactMoment finds a moment in a text for which a duration is the round figure: "in 9 hours (2024-04-23 23:59:59 UTC)".

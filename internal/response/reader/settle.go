@@ -12,6 +12,7 @@ import (
 func (p *parser) settleBudgets() {
 	p.joinPolicies()
 	p.joinComplements()
+	p.joinLoneWindow()
 	for i := range p.Budgets {
 		p.deriveCounts(&p.Budgets[i])
 	}
@@ -24,6 +25,17 @@ func (p *parser) settleBudgets() {
 	}
 	if len(p.Budgets) > 1 {
 		p.numberPartitions()
+	}
+}
+
+// joinLoneWindow gives a field such as periodInSeconds to the limit in the same object of the body.
+func (p *parser) joinLoneWindow() {
+	for _, lone := range p.Budgets {
+		for i := range p.Budgets {
+			if b := &p.Budgets[i]; lone.object > 0 && lone.Window.Known && !lone.counts() && b.object == lone.object && b.Limit.Known && b.Kind == OverTime {
+				b.Window = b.Window.Or(lone.Window)
+			}
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"ratescope/internal/response/classifier"
 	"ratescope/internal/response/language"
+	"ratescope/internal/response/scan"
 )
 
 // Verdict is what the classifier makes of an error's codes and messages together.
@@ -23,14 +24,21 @@ type Verdict struct {
 	IsGuess bool
 	// DeniesRights says that the text is about rights beyond reasonable doubt.
 	DeniesRights bool
+	// Renews says that the words speak of time, or of something that is used up and comes back, such as calls or downloads.
+	Renews bool
+	// Lasting is the likeliest of the readings that no wait cures. LeansLasting says that together they outweigh a limit
+	// over time, and MayLast that they cannot be ruled out.
+	Lasting               Sign
+	LeansLasting, MayLast bool
 }
 
 const (
 	// overruling is what it takes to call something else what a listed phrase calls a limit.
-	overruling = classifier.Certain * 90 / 100
-	likely     = classifier.Certain * 50 / 100
-	possible   = classifier.Certain * 25 / 100
-	ruledOut   = classifier.Certain * 5 / 100
+	overruling  = classifier.Certain * 90 / 100
+	likely      = classifier.Certain * 50 / 100
+	possible    = classifier.Certain * 25 / 100
+	conceivable = classifier.Certain * 15 / 100
+	ruledOut    = classifier.Certain * 5 / 100
 	// maxPassages bounds how many of a long log's lines are read together.
 	maxPassages = 4
 )
@@ -73,13 +81,46 @@ func Features(text string) []string {
 	return append(classifier.Features(withoutLinks(text, false), senses), signs...)
 }
 
-var classified memo
+// rating is what the classifier makes of one text.
+type rating struct {
+	// chances counts a wrong request as Other, because it says nothing about limits. wrong is its own chance.
+	chances classifier.Scores
+	wrong   int32
+	renews  bool
+}
 
-func chancesOf(text string) *classifier.Scores {
-	return classified.get(text, func(text string) any {
-		chances := classifier.Trained().Classify(Features(text))
-		return &chances
-	}).(*classifier.Scores)
+var ratings memo
+
+func ratingOf(text string) *rating {
+	return ratings.get(text, func(text string) any {
+		features := Features(text)
+		r := &rating{chances: classifier.Trained().Classify(features)}
+		r.wrong, r.chances[classifier.Wrong] = r.chances[classifier.Wrong], 0
+		r.chances[classifier.Other] += r.wrong
+		r.renews = slices.ContainsFunc(features, func(feature string) bool { return scan.Among(feature, renewalFeatures) })
+		return r
+	}).(*rating)
+}
+
+func chancesOf(text string) *classifier.Scores { return &ratingOf(text).chances }
+
+// renewalFeatures are the words, and groups of words, that show a limit to be on use over time.
+const renewalFeatures = "=calls =acts =often =again =lately =long =short query usage api"
+
+// Renews reports whether a signal's own words speak of time, or of something that is used up and comes back.
+func (s *Signal) Renews() bool { return ratingOf(passage{text: s.Quote}.ownWords()).renews }
+
+// weighLasting compares the readings that no wait cures with a limit over time.
+func (v *Verdict) weighLasting() {
+	r := ratingOf(v.text)
+	best, lasting := classifier.Full, r.wrong
+	for _, label := range [...]classifier.Label{classifier.Full, classifier.Large, classifier.Billing, classifier.Auth} {
+		if lasting += r.chances[label]; r.chances[label] > r.chances[best] {
+			best = label
+		}
+	}
+	passing := r.chances[classifier.Rate] + r.chances[classifier.Quota] + r.chances[classifier.Limit] + r.chances[classifier.Parallel]
+	v.Lasting, v.LeansLasting, v.MayLast = labelSigns[best], lasting > max(passing, likely), lasting >= conceivable
 }
 
 // classify reads the passages that speak of a cause as one text, and lets the result add to the phrases' signals or overrule them.
@@ -98,6 +139,10 @@ func (p *parser) classify() {
 	chances := chancesOf(v.text)
 	label, chance := chances.Likeliest()
 	v.Label = label
+	v.weighLasting()
+	v.Renews = slices.ContainsFunc(telling, func(text passage) bool {
+		return (text.sign != "" || !isIdentifier(text.text)) && ratingOf(text.ownWords()).renews
+	})
 	best := int32(-1)
 	for i, passage := range telling {
 		if own := chancesOf(texts[i])[label]; own > best {
@@ -130,6 +175,10 @@ func (p *parser) takesGuess(label classifier.Label, chances *classifier.Scores) 
 	switch status := p.response.Status; {
 	case label == classifier.Other || !isVague:
 		return false
+	case label <= classifier.Limit && chance >= likely && (status == 0 || status >= 400) &&
+		slices.ContainsFunc(p.passages, func(text passage) bool { return text.sign == Limited }):
+		// An error that names a rate limit, though with no word for meeting it.
+		return true
 	case label == classifier.Fault:
 		return len(p.Signals) == 0 && status == 0 && chance+chances[classifier.Busy] >= likely
 	case status == 403:
@@ -137,7 +186,7 @@ func (p *parser) takesGuess(label classifier.Label, chances *classifier.Scores) 
 		return label < classifier.Limit && chance >= likely && chances[classifier.Auth] < ruledOut
 	case len(p.Signals) == 0 && status == 0:
 		isOnlyCause := chance >= likely && chance+chances[classifier.Other] >= overruling && slices.ContainsFunc(p.passages, passage.saysError)
-		return isOnlyCause || chance >= possible && chances[classifier.Other] < ruledOut || chance >= likely && chances[classifier.Other] < possible
+		return isOnlyCause || chance >= possible && chances[classifier.Other] < possible
 	default:
 		// "Limit reached" and "try again later" name no cause, and neither does a status that APIs send for anything.
 		return chance >= likely && chances[classifier.Other] < ruledOut && (status == 0 || status == 400 || status == 500) && p.Period() == nil
@@ -152,7 +201,8 @@ func (p *parser) chanceNeeded(label classifier.Label) int32 {
 	case isFull429 && strings.Contains(strings.ToLower(p.Verdict.text), "too many"):
 		// "Too many projects created" may as well be too many today, so it keeps both readings.
 		return classifier.Certain + 1
-	case isFull429, isCalledLimit && label > classifier.Limit, p.response.Status == 503 && label <= classifier.Limit:
+	case isFull429, label == classifier.Large && p.response.Status == 429, isCalledLimit && label > classifier.Limit,
+		p.response.Status == 503 && label != classifier.Busy && label != classifier.Fault && label != classifier.Parallel:
 		return overruling
 	}
 	return classifier.Sure

@@ -13,15 +13,17 @@ const (
 	waitVerbs = "try retry retried repeat repeated resend resubmit again wait pause sleep reset resets replenished banned blocked locked " +
 		"regain resume resumes refill refills renew renews renewed lifted cleared cooldown break back unblocked restored access " +
 		"availability backoff unlock unlocks unlocked recover recovers refresh refreshes suspended restricted throttled disabled paused " +
-		allowingVerbs
+		"delay " + allowingVerbs + " " + barringVerbs
+	// barringVerbs lead to a wait only by "for", "until" and the like: "rejected after 3 s" tells of the past.
+	barringVerbs = "reject rejected refuse refused deny denied prohibit prohibited forbidden block ban lockout"
 	// allowingVerbs may as well lead to a limit's window, as in "only 10 requests are allowed in a minute".
 	allowingVerbs = "only allowed available limited can able possible"
 	// endingVerbs count only of the things in endingSubjects, because tokens and trials expire too.
-	endingVerbs    = "expire expires end ends"
-	endingSubjects = "block ban lock lockout window interval limit restriction penalty"
+	endingVerbs    = "expire expires end ends removed released freed"
+	endingSubjects = "block ban lock lockout window interval limit restriction penalty quota"
 	// waitLabels may also stand before a colon and the time.
 	waitLabels       = "wait retry reset cooldown backoff availability"
-	waitPrepositions = "in within after for of until till at on wait sleep another next"
+	waitPrepositions = "in within during after for of until till at on wait sleep another next"
 	waitFillers      = "about approximately around least roughly less than under up"
 	settingWords     = "timeout deadline max maximum min initial base total"
 	// clientWords tell what a client does or what became of its attempts. A time after one is no request to wait.
@@ -55,7 +57,8 @@ func (c *waitCue) advance(word, after string) {
 	switch c.reach--; {
 	case c.inCondition || isSetting || isPlan || scan.Among(word, clientWords):
 		c.reach = 0
-	case scan.Among(word, "remaining left") && scan.Among(c.previous, "time cooldown"), word == "time" && c.previous == "remaining":
+	case scan.Among(word, "remaining left") && scan.Among(c.previous, "time cooldown"), word == "time" && c.previous == "remaining",
+		word == "duration" && scan.Among(c.previous, "ban block lockout"), word == "off" && c.previous == "hold":
 		c.verb, c.reach = "wait", cueReach+1
 	case word == "again" && c.reach <= 0 && (c.previous == "try" || c.previous == "failed"):
 	case scan.Among(word, waitVerbs), scan.Among(word, endingVerbs) && scan.Among(c.subject, endingSubjects):
@@ -64,14 +67,24 @@ func (c *waitCue) advance(word, after string) {
 	isLabel := c.reach >= cueReach && (strings.HasPrefix(after, ":") || word == "is" && scan.Among(c.previous, "time remaining left")) &&
 		scan.Among(c.verb, waitLabels)
 	isFiller := c.expectsTime && (scan.Among(word, waitFillers) || word == "to" && c.previous == "up" || word == "the" && strings.HasPrefix(after, " next "))
-	c.expectsTime = c.reach > 0 && (c.isPreposition(word) || isLabel || isFiller || word == "resets")
-	if c.previous = word; word != "will" {
+	isAhead := scan.Among(word, "within in for during") && strings.HasPrefix(after, " the next ") && scan.Among(c.verb, barringVerbs+" blocked banned")
+	c.expectsTime = c.reach > 0 && (c.isPreposition(word) || isLabel || isFiller || isAhead || word == "resets") ||
+		word == "allow" && c.previous == "please" || word == "it" && c.previous == "give"
+	if c.previous = word; word != "will" && word != "be" {
 		c.subject = word
 	}
 }
 
 func (c *waitCue) isPreposition(word string) bool {
 	switch {
+	case c.previous == "valid":
+		return false
+	case word == "by":
+		return c.verb == "delay"
+	case scan.Among(c.verb, barringVerbs+" delay"):
+		return scan.Among(word, "for until till during") && !scan.Among(c.previous, "calls queries times make send")
+	case word == "during":
+		return scan.Among(c.verb, "blocked banned locked")
 	case !scan.Among(word, waitPrepositions) || scan.Among(c.previous, "requests calls queries times make send"):
 		return false
 	case scan.Among(c.verb, "can able possible"):

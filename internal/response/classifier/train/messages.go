@@ -3,6 +3,7 @@ package main
 import (
 	"embed"
 	"fmt"
+	"hash/fnv"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -19,9 +20,16 @@ type message struct {
 	label             classifier.Label
 }
 
+// seed makes what is random in training depend on a message's text, and not on its place among the others.
+func (m message) seed() uint64 {
+	hash := fnv.New64a()
+	hash.Write([]byte(m.text))
+	return hash.Sum64()
+}
+
 // loadMessages reads headings such as "[stripe]", and under them lines such as "billing: Your card was declined."
 func loadMessages() (messages []message, err error) {
-	for _, file := range [...]string{"reports", "exchanges", "vendors", "english", "languages"} {
+	for _, file := range [...]string{"reports", "exchanges", "vendors", "platforms", "english", "languages"} {
 		data, err := files.ReadFile("messages/" + file + ".txt")
 		if err != nil {
 			return nil, err
@@ -40,7 +48,7 @@ func loadMessages() (messages []message, err error) {
 			}
 		}
 	}
-	return messages, nil
+	return append(messages, subjectMessages()...), nil
 }
 
 // offers end the messages of many limits, and are no sign that money is missing.
@@ -63,11 +71,14 @@ var closings = []string{
 
 // withSurroundings returns each message as it is, then among the lines of a log, then with a stock ending.
 // From those the classifier learns that the particular sentence outweighs what stands around it.
-func withSurroundings(messages []message, random *rand.Rand) []message {
+func withSurroundings(messages []message) []message {
 	noise := slices.DeleteFunc(slices.Clone(messages), func(m message) bool { return m.group != "en noise" })
 	all := slices.Clone(messages)
 	for _, m := range messages {
-		logged, ended := m, m
+		if m.file == "subjects" {
+			continue
+		}
+		logged, ended, random := m, m, rand.New(rand.NewPCG(m.seed(), 1))
 		logged.text = noise[random.IntN(len(noise))].text + "\n" + m.text
 		if isRefusal := m.label >= classifier.Rate && m.label <= classifier.Billing; isRefusal && random.IntN(4) == 0 {
 			logged.text = openings[random.IntN(len(openings))] + " " + m.text
@@ -76,13 +87,15 @@ func withSurroundings(messages []message, random *rand.Rand) []message {
 		switch m.label {
 		case classifier.Rate, classifier.Quota, classifier.Parallel, classifier.Large, classifier.Full, classifier.Busy:
 			endings = slices.Concat(closings, offers)
-		case classifier.Other, classifier.Limit:
+		case classifier.Other, classifier.Limit, classifier.Wrong:
 			endings = closings[2:]
 		}
 		all = append(all, logged)
 		if m.file == "reports" {
 			// What programs really wrote counts for more than what a model remembers of it.
-			all = append(all, m)
+			for _, mark := range [...]string{"\n", "\n\n"} {
+				all = append(all, message{m.file, m.group, m.text + mark, m.label})
+			}
 		}
 		if m.file != "languages" {
 			ended.text += "\n" + endings[random.IntN(len(endings))]

@@ -2,6 +2,8 @@ package main
 
 import (
 	"math/rand/v2"
+	"slices"
+	"sync"
 
 	"ratescope/internal/response/classifier"
 )
@@ -10,56 +12,71 @@ import (
 const (
 	rounds = 15
 	// fits is how many fits are averaged. One alone depends so much on the order of the messages that any new one moves others.
-	fits = 3
+	fits = 4
 	// firstStep is how far one wholly wrong answer moves a weight at first. It falls to nothing by the last round.
 	firstStep = classifier.Doubling / 4
-	// dropped is the percentage of a message's words that each look at it leaves out, so that no one word is relied on.
-	// Senses are left out less often, because they are what new messages share with these.
-	dropped, senseDropped = 45, 25
+	// dropped is the percentage of a message's features that each look at it leaves out, so that no one word is relied on.
+	dropped = 35
 	// leastKept is the smallest weight that is worth its bytes.
-	leastKept = classifier.Doubling * 8 / 10
+	leastKept = classifier.Doubling * 3 / 4
 )
 
 // example is a message as the numbers of its features.
 type example struct {
 	features []int
 	label    classifier.Label
+	seed     uint64
 }
 
 // train fits a logistic regression twice: with every weight, and then with only those that turned out large.
 func train(messages []message, featuresOf func(string) []string) classifier.Model {
-	random := rand.New(rand.NewPCG(1, 1))
 	numbers := map[string]int{}
-	var isSense []bool
 	var examples []example
-	for _, m := range withSurroundings(messages, random) {
-		e := example{label: m.label}
+	for _, m := range withSurroundings(messages) {
+		e := example{label: m.label, seed: m.seed()}
 		for _, feature := range featuresOf(m.text) {
 			if _, known := numbers[feature]; !known {
-				numbers[feature], isSense = len(numbers), append(isSense, feature[0] == '=')
+				numbers[feature] = len(numbers)
 			}
 			e.features = append(e.features, numbers[feature])
 		}
 		examples = append(examples, e)
 	}
-	first := meanFit(examples, isSense, random, func(int, int) bool { return true })
-	weights := meanFit(examples, isSense, random, func(feature, label int) bool {
-		return int(max(first[feature][label], -first[feature][label])) >= leastKept
-	})
+	free := make([]labelSet, len(numbers))
+	for feature := range free {
+		free[feature] = 1<<classifier.Labels - 1
+	}
+	for feature, scores := range meanFit(examples, free) {
+		for label, score := range scores {
+			if max(score, -score) < leastKept {
+				free[feature] &^= 1 << label
+			}
+		}
+	}
+	weights := meanFit(examples, free)
 	model := classifier.Model{}
 	for feature, number := range numbers {
-		if scores := rounded(weights[number], isSense[number]); scores != (classifier.Scores{}) {
+		if scores := rounded(weights[number]); scores != (classifier.Scores{}) {
 			model[feature] = &scores
 		}
 	}
 	return model
 }
 
-func meanFit(examples []example, isSense []bool, random *rand.Rand, isFree func(feature, label int) bool) []classifier.Scores {
-	mean := make([]classifier.Scores, len(isSense))
-	for range fits {
-		for feature, scores := range fit(examples, isSense, random, isFree) {
-			for label, score := range scores {
+// labelSet has a bit for each label.
+type labelSet uint32
+
+func meanFit(examples []example, free []labelSet) []classifier.Scores {
+	results := make([][]classifier.Scores, fits)
+	var fitting sync.WaitGroup
+	for i := range results {
+		fitting.Go(func() { results[i] = fit(examples, free, i) })
+	}
+	fitting.Wait()
+	mean := make([]classifier.Scores, len(free))
+	for _, weights := range results {
+		for feature := range weights {
+			for label, score := range weights[feature] {
 				mean[feature][label] += score / fits
 			}
 		}
@@ -67,27 +84,35 @@ func meanFit(examples []example, isSense []bool, random *rand.Rand, isFree func(
 	return mean
 }
 
-// fit runs stochastic gradient descent on the weights that are free to move.
-func fit(examples []example, isSense []bool, random *rand.Rand, isFree func(feature, label int) bool) []classifier.Scores {
-	weights := make([]classifier.Scores, len(isSense))
+// fit runs stochastic gradient descent on the weights that are free to move. An example's own seed decides its turn and which of
+// its features are left out, so a new message changes nothing in how the others are seen.
+func fit(examples []example, free []labelSet, number int) []classifier.Scores {
+	weights := make([]classifier.Scores, len(free))
+	turns := make([]uint64, len(examples))
 	var shown []int
 	for round := range rounds {
-		step := int32(firstStep * (rounds - round) / rounds)
-		for _, at := range random.Perm(len(examples)) {
+		step, stream := int32(firstStep*(rounds-round)/rounds), uint64(number*rounds+round)
+		for at, e := range examples {
+			turns[at] = rand.NewPCG(e.seed, stream).Uint64()<<32 | uint64(at)
+		}
+		slices.Sort(turns)
+		for _, turn := range turns {
+			e := &examples[uint32(turn)]
+			random := rand.NewPCG(stream, e.seed)
 			var sums classifier.Scores
 			shown = shown[:0]
-			for _, feature := range examples[at].features {
-				if chance := random.IntN(100); chance >= dropped || isSense[feature] && chance >= senseDropped {
+			for _, feature := range e.features {
+				if random.Uint64()%100 >= dropped && free[feature] != 0 {
 					shown = append(shown, feature)
 					sums.Add(&weights[feature])
 				}
 			}
 			errors := sums.Chances()
-			errors[examples[at].label] -= classifier.Certain
+			errors[e.label] -= classifier.Certain
 			for label, size := range errors {
 				change := size * step / classifier.Certain
 				for i := 0; i < len(shown) && change != 0; i++ {
-					if isFree(shown[i], label) {
+					if free[shown[i]]>>label&1 != 0 {
 						weights[shown[i]][label] -= change
 					}
 				}
@@ -98,13 +123,9 @@ func fit(examples []example, isSense []bool, random *rand.Rand, isFree func(feat
 }
 
 // rounded scales weights down, because no feature is left out in use, and rounds them to whole steps.
-func rounded(scores classifier.Scores, isSense bool) classifier.Scores {
-	share := 100 - dropped
-	if isSense {
-		share = 100 - senseDropped
-	}
+func rounded(scores classifier.Scores) classifier.Scores {
 	for label, score := range scores {
-		score = score * int32(share) / 100
+		score = score * (100 - dropped) / 100
 		steps := (max(score, -score) + classifier.Step/2) / classifier.Step
 		if scores[label] = steps * classifier.Step; score < 0 {
 			scores[label] = -scores[label]

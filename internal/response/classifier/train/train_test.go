@@ -24,17 +24,17 @@ func TestTheWeightsAreThoseOfTheMessages(t *testing.T) {
 	// Every embed downloads them.
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
-	if _, err := writer.Write(written); err != nil || writer.Close() != nil || packed.Len() > 36_000 {
+	if _, err := writer.Write(written); err != nil || writer.Close() != nil || packed.Len() > 54_000 {
 		t.Errorf("%d bytes gzipped (%v)", packed.Len(), err)
 	}
 }
 
-// answer is what a label means to a caller. A period tells a rate from a quota, and neither of the last two is a refusal.
+// answer is what a label means to a caller. A period tells a rate from a quota, and neither a fault nor a wrong request is a refusal.
 func answer(label classifier.Label) classifier.Label {
 	switch label {
 	case classifier.Quota, classifier.Limit:
 		return classifier.Rate
-	case classifier.Fault:
+	case classifier.Fault, classifier.Wrong:
 		return classifier.Other
 	}
 	return label
@@ -65,7 +65,7 @@ func TestHeldOutGroups(t *testing.T) {
 	}
 	withoutPhrases := func(text string) []string { featuresOf(text); return alone[text] }
 
-	const folds = 5
+	const folds = 4
 	foldOf := map[string]int{}
 	for _, m := range messages {
 		if _, known := foldOf[m.group]; !known {
@@ -75,7 +75,7 @@ func TestHeldOutGroups(t *testing.T) {
 	type tally struct{ all, phrases, alone, both, sure, sureAndRight int }
 	var reports, vendors, languages tally
 	for fold := range folds {
-		isHeldOut := func(m message) bool { return m.file != "english" && foldOf[m.group] == fold }
+		isHeldOut := func(m message) bool { return m.file != "english" && m.file != "subjects" && foldOf[m.group] == fold }
 		known := slices.DeleteFunc(slices.Clone(messages), isHeldOut)
 		aloneModel, bothModel := classifier.Model{}, train(known, featuresOf)
 		if testing.Verbose() {
@@ -85,7 +85,7 @@ func TestHeldOutGroups(t *testing.T) {
 			if !isHeldOut(m) {
 				continue
 			}
-			sum := map[string]*tally{"reports": &reports, "exchanges": &reports, "vendors": &vendors, "languages": &languages}[m.file]
+			sum := map[string]*tally{"reports": &reports, "exchanges": &reports, "vendors": &vendors, "platforms": &vendors, "languages": &languages}[m.file]
 			score := func(label classifier.Label) int {
 				if answer(label) == answer(m.label) {
 					return 1
