@@ -45,8 +45,9 @@ func Describe(address *url.URL, headers []response.Header, body []byte) Request 
 			note(name, values[0])
 		}
 	}
-	var fields map[string]any
-	if len(body) > 0 && json.Unmarshal(body, &fields) == nil {
+	var decoded any
+	if len(body) > 0 && json.Unmarshal(body, &decoded) == nil {
+		fields, _ := decoded.(map[string]any)
 		r.Size = prompt.SizeOf(fields)
 		r.Model, _ = fields["model"].(string)
 	}

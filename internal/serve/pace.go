@@ -113,7 +113,7 @@ func prefixed(start []byte, rest io.ReadCloser) io.ReadCloser {
 func (p *Pace) pass(w http.ResponseWriter, r *http.Request, transport http.RoundTripper) {
 	u := p.upstream
 	proxy := httputil.ReverseProxy{
-		Transport: transport, BufferPool: &u.buffers, ErrorLog: log.New(io.Discard, "", 0),
+		Transport: transport, BufferPool: &u.buffers, ErrorLog: log.New(io.Discard, "", 0), FlushInterval: time.Millisecond,
 		Rewrite: func(request *httputil.ProxyRequest) {
 			u.rewrite(request)
 			// The upstream may be a mock.
@@ -125,6 +125,8 @@ func (p *Pace) pass(w http.ResponseWriter, r *http.Request, transport http.Round
 		},
 		ModifyResponse: func(answer *http.Response) error {
 			u.pointLinksHere(answer.Header, r)
+			// With no length, the proxy would write the head, each chunk and the end apart, and wake the caller for each.
+			answer.ContentLength = max(answer.ContentLength, 0)
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {

@@ -14,6 +14,13 @@ const (
 	stopGrace      = 2 * time.Second
 )
 
+type quickListener struct{ net.Listener }
+
+func (l quickListener) Accept() (net.Conn, error) {
+	c, err := l.Listener.Accept()
+	return quicken(c), err
+}
+
 // Serve answers until ctx ends. Responses that are waiting out their latency are then sent at once.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler, patience time.Duration) error {
 	server := &http.Server{
@@ -26,7 +33,7 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, pat
 		ConnContext:    noteConnection,
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(quickListener{listener}) }()
 	select {
 	case err := <-failed:
 		return err

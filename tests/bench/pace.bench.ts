@@ -2,6 +2,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { Agent, request } from 'node:http';
+import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@playwright/test';
 import type Bottleneck from 'bottleneck';
@@ -201,12 +202,7 @@ async function timeRequests(url: string) {
 }
 
 test('the time that pace adds to a request', async () => {
-  let left = 1e6;
-  const reset = Math.ceil(Date.now() / 1000) + 3600;
-  const app = await startApp((incoming, response) => {
-    const headers = { 'X-RateLimit-Limit': 1e6, 'X-RateLimit-Remaining': --left, 'X-RateLimit-Reset': reset };
-    incoming.resume().on('end', () => response.writeHead(200, headers).end(prompt));
-  });
+  const app = await startProgram((port) => ['node', resolve('tests/bench/pace-app.js'), `${port}`, prompt]);
   const pace = await startCommand('pace', '--upstream', app.url);
   const [direct, paced] = [[] as number[], [] as number[]];
   try {
