@@ -63,13 +63,20 @@ func TestPacersInSeveralProcessesShareAKey(t *testing.T) {
 	for name := range algorithms {
 		w := world{server: requestsAndTokens("openai", name), workers: 16, jobs: 300}
 		for w.processes = 2; w.processes <= 3; w.processes++ {
-			w.expect(t, fmt.Sprint(w.processes, " on a ", name), 0.03, 0, 1.13)
+			w.expect(t, fmt.Sprint(w.processes, " on a ", name), 0.02, 0, 1.13)
 		}
 		// Each of five has room for under three requests a period.
 		w.processes = 5
-		w.expect(t, "5 on a "+name, 0.12, 0, 1.17)
+		w.expect(t, "5 on a "+name, 0.1, 0, 1.17)
 		w.processes, w.stagger = 3, 5*second
 		w.expect(t, "3 that start 5 s apart on a "+name, 0.05, 0, 1.17)
+	}
+}
+
+// The benchmark's batch takes 41 s at the limit's rate.
+func TestThreePacersMeetTheBenchmarksTargetOnABusyMachine(t *testing.T) {
+	for name := range algorithms {
+		world{server: requestsAndTokens("openai", name), processes: 3, workers: 16, jobs: 300, lag: 5 * ms}.expect(t, name, 0.02, 41, 1.1)
 	}
 }
 

@@ -57,7 +57,7 @@ func (b *budget) count(l ledger, t *try) ledger {
 	cost := b.costs.of(t.size)
 	if b.costs.isNew() && !t.ended {
 		// Other callers may be starting up too.
-		cost *= 2.5
+		cost *= 3
 	}
 	if !b.confirmed && !t.ended {
 		return l.with(part{cost, t.sentAt + patience, t.sentAt + patience}, 1)

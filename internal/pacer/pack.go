@@ -29,7 +29,7 @@ func (l *lane) choose(s *section, now float64) *Ticket {
 				tickets, costs = append(tickets, t), append(costs, cost(t.size))
 			}
 		}
-		if best := bestFit(costs, b.opening(now, slices.Min(costs)), b.costs.usual()/15); best > 0 {
+		if best := bestFit(costs, b.opening(now, slices.Min(costs)), b.costs.usual()/10); best > 0 {
 			return tickets[best]
 		}
 	}
@@ -46,7 +46,7 @@ func (b *budget) opening(now, smallest float64) float64 {
 	switch b.shape {
 	case log:
 		// What comes back at nearly the same time is one opening.
-		at += b.period() / 32
+		at += b.period() / 64
 	case counter:
 		// Room in a counter lapses only when its window ends.
 		at = b.counterEnd(at+b.margin) - b.margin

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// The factors in this file were chosen by simulating two to five pacers on several sizes and kinds of limit.
+// The factors in this file were fitted together, by a random search over simulated batches like those of batch_test.go.
 const (
 	// firstPart is the part of a budget with which each pacer starts, so that they start alike.
 	firstPart = 0.3
@@ -14,11 +14,11 @@ const (
 	// A window's sightings tell of the others only if they weigh leastWeight. Late ones weigh more.
 	leastWeight = 0.1
 	// Room is taken to be unclaimed if two sightings show it, lookAgain of a period apart.
-	lookAgain = 0.12
+	lookAgain = 0.085
 )
 
 // spareJobs is how many usual requests the shares together leave unspent. It is larger where more is claimed than shows.
-var spareJobs = [shapes]float64{window: 0.25, log: 0.5, counter: 0.7}
+var spareJobs = [shapes]float64{window: 0.2, log: 0.2, counter: 0.45}
 
 // share is the pacer's part of a window, a log or a counter that others spend from too.
 //
@@ -83,12 +83,12 @@ func (b *budget) reviseShare(s *sighting) {
 	others := max(s.used-own, 0)
 	if sh.startedAt == 0 {
 		if sh.firstEnd == 0 || b.shape != b.settledAs {
-			sh.firstEnd = [shapes]float64{window: b.end(), log: sh.since + times(0.95, period), counter: now}[b.shape]
+			sh.firstEnd = [shapes]float64{window: b.end(), log: sh.since + times(0.92, period), counter: now}[b.shape]
 		}
 		if sh.peak = max(sh.peak, others); now < sh.firstEnd {
 			// The others are taken to be on their way to their next requests.
 			callers := min(b.crowd.crowding(), 4)
-			sh.amount = own + (b.limit-s.used-times(callers-1, 0.4*job))/callers
+			sh.amount = own + (b.limit-s.used-times(callers-1, 0.65*job))/callers
 			return
 		}
 		sh.amount, sh.startedAt, sh.scaledAt, sh.peak = b.firstShare(), now, now, 0
@@ -96,13 +96,15 @@ func (b *budget) reviseShare(s *sighting) {
 	if others > job {
 		b.crowd.seenAt = now
 	}
-	if s.refused && b.limit-s.used < times(2, b.costs.own(s.size)) {
-		cut := max(min(0.3*job, sh.amount/8), 0.7*(others+sh.amount-b.limit))
+	// A refused try at a window's leftovers does not show that the shares are too large.
+	isLeftover := b.shape == window && now >= b.leftoversFrom()
+	if s.refused && !isLeftover && b.limit-s.used < times(2, b.costs.own(s.size)) {
+		cut := max(min(0.55*job, sh.amount/8), 0.95*(others+sh.amount-b.limit))
 		sh.amount, sh.refusedAt = max(sh.amount-cut, job/2), now
 	}
 	if b.shape != window {
 		sh.peak = max(sh.peak, others)
-		if b.takeRoom(now, others); now > sh.scaledAt+times(0.9, period) {
+		if b.takeRoom(now, others); now > sh.scaledAt+times(0.8, period) {
 			b.scaleShare(now, sh.peak)
 		}
 		return
@@ -113,7 +115,7 @@ func (b *budget) reviseShare(s *sighting) {
 		}
 		sh.peak, sh.trend, sh.weight = 0, 0, 0
 	}
-	if now >= b.leftoversFrom() {
+	if isLeftover {
 		return
 	}
 	progress := min(max((now-b.end()+period)/period/busyPart, 1e-3), 1)
@@ -138,10 +140,10 @@ func (b *budget) scaleShare(now, others float64) {
 	doubtful := min(max(room, -job), job)
 	sh.amount += times(room-doubtful, part)
 	if doubtful < 0 {
-		sh.amount += times(0.3*doubtful, part)
+		sh.amount += times(0.45*doubtful, part)
 	} else if now > sh.refusedAt+times(3, b.period()) {
 		// The root lets small shares gain on large ones.
-		sh.amount += times(0.2*doubtful, math.Sqrt(part))
+		sh.amount += times(0.18*doubtful, math.Sqrt(part))
 	}
 	sh.amount, sh.peak, sh.scaledAt = min(max(sh.amount, job/2), b.limit), 0, now
 }
@@ -149,9 +151,9 @@ func (b *budget) scaleShare(now, others float64) {
 // takeRoom grows the share within a period where much room stays unclaimed, as when another caller has finished.
 func (b *budget) takeRoom(now, others float64) {
 	sh, job := &b.share, b.costs.usual()
-	isRoomy := func() bool { return b.limit-others-sh.amount > times(1.7+spareJobs[b.shape], job)+b.limit/20 }
+	isRoomy := func() bool { return b.limit-others-sh.amount > times(2.7+spareJobs[b.shape], job)+b.limit/11 }
 	switch {
-	case !isRoomy() || now < sh.startedAt+b.period()/2:
+	case !isRoomy() || now < sh.startedAt+times(0.75, b.period()):
 		sh.roomySince = 0
 	case sh.roomySince == 0:
 		sh.roomySince, sh.roomyHeld = now, others
@@ -189,7 +191,7 @@ func (b *budget) shareAt(now, cost float64, queued int) float64 {
 	at := spent.fallsTo(most-cost, now)
 	switch own := spent.usedAt(at); {
 	case now < sh.firstEnd:
-		gap := times(0.3*period, min(cost*b.crowd.crowding()/b.limit, 1))
+		gap := times(0.4*period, min(cost*b.crowd.crowding()/b.limit, 1))
 		at = min(max(at, b.lastSent+gap), sh.firstEnd+b.margin)
 	case b.shape != window || times(float64(queued), b.costs.usual())+own <= most:
 	case own > 0:
@@ -206,18 +208,29 @@ func (b *budget) shareAt(now, cost float64, queued int) float64 {
 		at = min(at, b.lastSent+times(1.01*lookAgain, period))
 	}
 	if !b.confirmed && now < b.end() {
-		at = min(at, b.lastSent+times(0.3, period))
+		at = min(at, b.lastSent+times(0.6, period))
 	}
-	// The last sighting binds too, for as long as it says what the others hold.
-	fits := b.withPending(b.settled).fallsTo(b.limit-cost, now)
-	if b.shape != window || !b.confirmed {
-		fits = min(fits, b.last.sentAt+times(0.4, period))
+	// A log's share comes back in bursts. The end of a burst waits for the answers to its start, which show what is really left.
+	if n := len(b.pending) - 1; b.shape == log && n >= 0 && !b.pending[n].ended && most-spent.usedAt(now)-cost < times(1.4, b.costs.usual()) {
+		at = max(at, b.pending[n].sentAt+min(refusalTime, period/20))
 	}
-	return max(at, fits)
+	return max(at, min(b.withPending(b.settled).fallsTo(b.limit-cost, now), b.staleAt()))
+}
+
+// staleAt is when the last sighting no longer says what the others hold. Until then it binds beside the share.
+func (b *budget) staleAt() float64 {
+	switch {
+	case b.confirmed && b.shape == window:
+		return math.Inf(1)
+	case b.confirmed && b.share.startedAt == 0:
+		// Callers that start together have only just spent what they hold.
+		return b.last.sentAt + b.period()
+	}
+	return b.last.sentAt + times(0.2, b.period())
 }
 
 // leftoversFrom is when the shares of the current window have been spent, so that the rest would lapse.
-func (b *budget) leftoversFrom() float64 { return b.end() - times(0.3, b.period()) }
+func (b *budget) leftoversFrom() float64 { return b.end() - times(0.25, b.period()) }
 
 // leftoverAt is when a request may go beyond the share, into the rest of a window. Such requests go one at a time, and
 // leave room for the other pacers' first ones, which are sent on older news.
@@ -227,7 +240,7 @@ func (b *budget) leftoverAt(now, cost float64) float64 {
 	if b.last.sentAt < from && sh.weight >= leastWeight {
 		used = max(used, sh.spent.usedAt(now)+sh.trend/sh.weight)
 	}
-	if len(b.pending) > 0 || b.limit-used-cost < times(2, b.costs.usual()) {
+	if len(b.pending) > 0 || b.limit-used-cost < times(2.5, b.costs.usual()) {
 		return math.Inf(1)
 	}
 	return from
