@@ -143,6 +143,7 @@ func (b *budget) see(s *sighting) {
 // settle rebuilds the ledger on a sighting that covers the first of the pending requests, and learns from the difference.
 func (b *budget) settle(s *sighting, covered int) {
 	sent, at, before := b.pending[:covered], s.sentAt, b.last
+	b.setMargin(s)
 	expected, predicted := slices.Clone(b.settled), 0.0
 	for _, t := range sent {
 		cost := b.costs.of(t.size)
@@ -171,7 +172,6 @@ func (b *budget) settle(s *sighting, covered int) {
 		b.costs.tally(sent, s.used)
 	}
 	b.costs.choose(b.isCrowded(at))
-	b.setMargin(s)
 	switch {
 	case !s.hasReset:
 		b.slowest = b.costs.of(s.size)

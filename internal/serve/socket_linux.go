@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-// quickSocket saves a proxy about a fifth of the time that it adds to a request.
+// quickSocket saves a proxy about a sixth of the time that it adds to a request.
 //
 // Go treats each read and write as a call that may block, and so wakes a second thread to watch over it. A socket never
 // blocks, so these calls skip that. Waiting, deadlines and closing are still the standard library's.
