@@ -13,7 +13,8 @@ var senses = map[string]string{
 	"calls": "requests calls attempts tries queries times hits visits lookups searches logins transactions operations traffic req reqs",
 	"acts": "download downloads upload uploads message messages email emails mails sms send sending sent submission* posts tweets comments " +
 		"likes views translations generations predictions conversions scans fetches pulls grabs reads writes polling transfer bandwidth egress " +
-		"tokens prompts completions invocations executions events actions accesses verification* verifying geocod* lookup call search attempt",
+		"tokens prompts completions invocations executions events actions accesses verification* verifying geocod* lookup call search attempt " +
+		"pull poll sync action command commands clicks comment post invitation* invites votes plays refresh refreshes updates scrapes",
 	"bytes":  "gb gib tb tib gigabytes terabytes ssd ram inode inodes filesystem tablespace",
 	"twice":  "duplicate* already reused",
 	"each":   "per each every single",

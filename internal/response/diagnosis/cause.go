@@ -247,7 +247,7 @@ func (j *judgement) findError() {
 			j.conclude(Other, Fix, ground{code: "mail_refusal", certainty: Inferred})
 		case status >= 500 && status != 501 && status != 505 && status != 507, status == 408, status == 423, status == 425, j.hasWait():
 			j.conclude(Other, Backoff, unread)
-		case retryable != nil && (status < 400 || retryable.IsCode):
+		case retryable != nil && (status < 400 && j.clues.Open.BadRequest == "" || retryable.IsCode):
 			j.conclude(Other, Backoff, signalGround(retryable))
 		case j.clues.Partial:
 			j.conclude(None, Nothing, ground{code: "partial", certainty: Inferred, source: j.clues.Failure})

@@ -32,8 +32,12 @@ func (j *judgement) findOpenError() bool {
 	switch {
 	case j.hasWait() || j.clues.Find(reader.Overloaded, reader.Unavailable, reader.TooLarge) != nil:
 	case open.Ban != "" && (j.Status == 0 || j.Status == 403) && (rights == nil || rights.Classified):
-		j.Alternative, j.readFirst, j.remedy = Auth, true, "or.ban"
-		return j.conclude(Rate, Backoff, ground{code: "says", certainty: Guess, quote: open.Ban})
+		why := ground{code: "says", certainty: Guess, quote: open.Ban}
+		if j.readFirst, j.remedy = true, "or.ban"; open.BanNamesCaller {
+			return j.conclude(Auth, Fix, why)
+		}
+		j.Alternative = Auth
+		return j.conclude(Rate, Backoff, why)
 	case isServerError && j.clues.Verdict.DeniesRights && rights != nil:
 		j.remedy = "bad_request_as_fault"
 		return j.conclude(Auth, Fix, ground{code: "says", certainty: Guess, source: rights.Source, quote: rights.Quote})

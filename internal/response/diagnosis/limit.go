@@ -77,7 +77,7 @@ func (j *judgement) findUnpassable() bool {
 	if period := j.clues.Period(); j.remedy == string(reader.NoAllowance) || found && period != nil && period.Period > longestRate {
 		return j.conclude(Quota, Fix, why)
 	}
-	if found && j.blamed == nil && !j.showsTime() {
+	if found && len(j.Limits) == 0 && j.Status != 429 && j.clues.Period() == nil {
 		// gRPC sends a message that is too large under the code for a rate limit.
 		return j.conclude(Other, Fix, why)
 	}

@@ -20,8 +20,8 @@ func isMailDeferral(text string, words []string) bool {
 }
 
 // isMailRefusal finds an SMTP reply such as "552 5.3.4", or a code that SMTP has and HTTP lacks beside a word of mail.
-func isMailRefusal(text string, words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool {
+func isMailRefusal(status int, text string, words []string) bool {
+	return status >= 550 && status <= 554 || status != 429 && status != 503 && slices.ContainsFunc(words, func(word string) bool {
 		isEnhanced := len(word) == 3 && word[0] == '5' && (strings.Contains(text, word+" 5.") || strings.Contains(text, word+"-5."))
 		return isEnhanced && scan.IsDigit(word[2]) && word[1] <= '5' ||
 			scan.Among(word, "535 550 551 552 553 554") && hasAny(words, "smtp mail email mailbox recipient sender message 250 354")

@@ -18,6 +18,8 @@ type Openings struct {
 	ListsRights bool
 	// Ban is a message that tells of a ban, but not of its reason or its length.
 	Ban string
+	// BanNamesCaller says that it tells who is banned. Such a ban is most often one that stays.
+	BanNamesCaller bool
 	// BadRequest and TooLarge are messages that blame the request, whatever the status says.
 	BadRequest, TooLarge string
 	// WrongRequest is a message that the classifier takes for a complaint about the request, though it may not be sure.
@@ -28,7 +30,7 @@ type Openings struct {
 
 const (
 	trafficWords = "request requests call calls api rate tokens usage later again reset resets retry wait queries"
-	bareWords    = "quota quotas limit limits hit over exhausted exceeded exceed reached the your has have been you is was client error exception"
+	bareWords    = "quota quotas limit limits hit ve went are past surpassed over exhausted exceeded exceed reached the your has have been you is was client error exception"
 	blameWords   = "invalid missing malformed unsupported unknown unrecognized required"
 	requestParts = "parameter parameters param argument arguments field input operation"
 	serverParts  = "response upstream memory pointer backend"
@@ -45,7 +47,7 @@ func (p *parser) findOpenings() {
 			p.Open.BareQuota, saysMore = p.Open.BareQuota || isBare, saysMore || !isBare
 		}
 		if hasAny(words, "banned") && candidate.sign == "" && !hasAny(words, "permanent permanently forever request account key terms violation violating country region") {
-			p.Open.Ban = candidate.text
+			p.Open.Ban, p.Open.BanNamesCaller = candidate.text, hasAny(words, "ip address user you phone device")
 		}
 		wrong := ratingOf(own).wrong
 		if blamesRequest(words) || wrong >= overruling && len(words) > 2 && !hasAny(words, serverParts) {
@@ -65,8 +67,13 @@ func (p *parser) findOpenings() {
 		}
 	}
 	p.Open.BareQuota = p.Open.BareQuota && !saysMore
-	words := scan.Words(p.Verdict.text)
-	p.Open.BareLimit = hasAny(words, "limit limits") && !slices.ContainsFunc(words, isTelling) || len(words) == 2 && !isASCII(rune(words[0][0]))
+}
+
+// isBareLimit is true of a text that says that a limit was met, and nothing else. In another language it has two words.
+func isBareLimit(text string) bool {
+	words := scan.Words(text)
+	return hasAny(words, "limit limits") && !slices.ContainsFunc(words, isTelling) ||
+		len(words) == 2 && !isASCII(rune(words[0][0])) && wordingOf(text, false).refusal == MetLimit
 }
 
 // hasBareQuota is true if every clause that names a quota says that it is exceeded, and nothing else.

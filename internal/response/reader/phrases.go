@@ -23,7 +23,7 @@ var phrases = []phrase{
 
 	{sign: NoCredit, any: "insufficient quota|insufficient credit*|insufficient balance|insufficient funds|credit balance|spend limit|spending limit|spending cap|organization usage limit|" +
 		"billing error|billing hard limit|billing not active|billing disabled|payment required|out of credit*|no credit*|" +
-		"credits balance|more credits|available credits|subscription has expired|trial has expired|past due|please recharge|" +
+		"lifetime quota|lifetime allowance|credits balance|more credits|available credits|subscription has expired|trial has expired|past due|please recharge|" +
 		"insufficient user quota|arrearage|in arrears|overdue balance|account overdue"},
 
 	{sign: StorageFull, any: "no space left|insufficient storage|out of disk|disk usage|disk full|flood stage"},

@@ -49,7 +49,7 @@ func (p *parser) readText(text string, isCode bool) {
 	default:
 		signal.Sign, signal.Loose = w.refusal, w.isLoose
 	}
-	p.MailRefusal = p.MailRefusal || p.response.Status != 429 && p.response.Status != 503 && isMailRefusal(text, w.words)
+	p.MailRefusal = p.MailRefusal || isMailRefusal(p.response.Status, text, w.words)
 	if isMailDeferral(text, w.words) {
 		p.signal(Signal{Sign: Transient, IsCode: true, Loose: true}, text)
 		if signal.Sign == "" && hasAny(w.words, refusalWords) && !hasAny(w.words, sizeWords) {

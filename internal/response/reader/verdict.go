@@ -34,11 +34,10 @@ type Verdict struct {
 
 const (
 	// overruling is what it takes to call something else what a listed phrase calls a limit.
-	overruling  = classifier.Certain * 90 / 100
-	likely      = classifier.Certain * 50 / 100
-	possible    = classifier.Certain * 25 / 100
-	conceivable = classifier.Certain * 15 / 100
-	ruledOut    = classifier.Certain * 5 / 100
+	overruling = classifier.Certain * 90 / 100
+	likely     = classifier.Certain * 50 / 100
+	possible   = classifier.Certain * 25 / 100
+	ruledOut   = classifier.Certain * 5 / 100
 	// maxPassages bounds how many of a long log's lines are read together.
 	maxPassages = 4
 )
@@ -120,7 +119,7 @@ func (v *Verdict) weighLasting() {
 		}
 	}
 	passing := r.chances[classifier.Rate] + r.chances[classifier.Quota] + r.chances[classifier.Limit] + r.chances[classifier.Parallel]
-	v.Lasting, v.LeansLasting, v.MayLast = labelSigns[best], lasting > max(passing, likely), lasting >= conceivable
+	v.Lasting, v.LeansLasting, v.MayLast = labelSigns[best], lasting > max(passing, likely), lasting >= possible
 }
 
 // classify reads the passages that speak of a cause as one text, and lets the result add to the phrases' signals or overrule them.
@@ -138,6 +137,10 @@ func (p *parser) classify() {
 	}
 	chances := chancesOf(v.text)
 	label, chance := chances.Likeliest()
+	if p.Open.BareLimit = isBareLimit(v.text); p.Open.BareLimit && label > classifier.Limit {
+		// Words with no subject cannot show that a limit is on things or sizes.
+		label, chance = classifier.Limit, classifier.Sure
+	}
 	v.Label = label
 	v.weighLasting()
 	v.Renews = slices.ContainsFunc(telling, func(text passage) bool {
@@ -186,7 +189,7 @@ func (p *parser) takesGuess(label classifier.Label, chances *classifier.Scores) 
 		return label < classifier.Limit && chance >= likely && chances[classifier.Auth] < ruledOut
 	case len(p.Signals) == 0 && status == 0:
 		isOnlyCause := chance >= likely && chance+chances[classifier.Other] >= overruling && slices.ContainsFunc(p.passages, passage.saysError)
-		return isOnlyCause || chance >= possible && chances[classifier.Other] < possible
+		return isOnlyCause || chance >= possible && chances[classifier.Other] < possible && len(p.Hints) == 0
 	default:
 		// "Limit reached" and "try again later" name no cause, and neither does a status that APIs send for anything.
 		return chance >= likely && chances[classifier.Other] < ruledOut && (status == 0 || status == 400 || status == 500) && p.Period() == nil
