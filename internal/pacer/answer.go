@@ -53,6 +53,7 @@ func (p *Pacer) Answer(now int64, t *Ticket, r *response.Response, hasBody bool)
 	}
 	wasYoung := t.flying.young
 	a := arrival{try: l.land(t), at: at, start: time.Unix(0, p.start), refused: isRefusal(r, &facts)}
+	a.took = at - a.sentAt
 	if !facts.Date.IsZero() && !facts.Cached {
 		l.clock.see(facts.Date.Sub(a.start).Seconds(), a.sentAt, at)
 	}

@@ -73,6 +73,10 @@ func TestPacersInSeveralProcessesShareAKey(t *testing.T) {
 	}
 }
 
+func TestALonePacerDoesNotTakeItsOwnLateRequestsForAnotherCallers(t *testing.T) {
+	world{server: requestsAndTokens("openai", "sliding log"), processes: 1, workers: 48, jobs: 300, lag: 10 * ms}.expect(t, "log", 0.04, 0, 1.1)
+}
+
 // The benchmark's batch takes 41 s at the limit's rate.
 func TestThreePacersMeetTheBenchmarksTargetOnABusyMachine(t *testing.T) {
 	for name := range algorithms {

@@ -62,7 +62,17 @@ func (b *budget) count(l ledger, t *try) ledger {
 	if !b.confirmed && !t.ended {
 		return l.with(part{cost, t.sentAt + patience, t.sentAt + patience}, 1)
 	}
-	return b.spend(l, t.sentAt, cost, b.margin)
+	return b.spendOn(l, t, cost)
+}
+
+// spendOn adds a request's cost to a ledger. In a log, a request that was held up on its way comes back that much later.
+// Where all answers are slow, the time was spent at the server, after the request was counted.
+func (b *budget) spendOn(l ledger, t *try, cost float64) ledger {
+	margin := b.margin
+	if b.shape == log && b.quickest < mostBlur {
+		margin = max(margin, min(t.took-b.quickest, b.period()/30, mostBlur))
+	}
+	return b.spend(l, t.sentAt, cost, margin)
 }
 
 func (b *budget) belief() ledger {
@@ -147,7 +157,7 @@ func (b *budget) settle(s *sighting, covered int) {
 	expected, predicted := slices.Clone(b.settled), 0.0
 	for _, t := range sent {
 		cost := b.costs.of(t.size)
-		expected, predicted = b.spend(expected, t.sentAt, cost, b.margin), predicted+cost
+		expected, predicted = b.spendOn(expected, t, cost), predicted+cost
 	}
 	// What the sighting may have lost to rounding, to the order of arrival or to a sharp edge is no surprise.
 	guess := expected.usedAt(at)

@@ -65,7 +65,7 @@ func (b *budget) noteOwn(sent []*try, s *sighting) {
 		sh.since = s.sentAt
 	}
 	for _, t := range sent {
-		sh.spent = b.spend(sh.spent, t.sentAt, b.costs.own(t.size), b.margin)
+		sh.spent = b.spendOn(sh.spent, t, b.costs.own(t.size))
 	}
 }
 
@@ -179,7 +179,7 @@ func (b *budget) shareNow(now float64) (spent ledger, most float64) {
 func (b *budget) withPending(l ledger) ledger {
 	l = slices.Clone(l)
 	for _, t := range b.pending {
-		l = b.spend(l, t.sentAt, b.costs.own(t.size), b.margin)
+		l = b.spendOn(l, t, b.costs.own(t.size))
 	}
 	return l
 }

@@ -170,12 +170,10 @@ test("a fixed window, a bucket, nginx and GitHub's search", () =>
     countedBy('token_bucket'),
   ));
 
-test("sliding limits and GitHub's unstated one", () =>
-  compare(
-    countedBy('sliding_window'),
-    countedBy('sliding_log'),
-    onGitHub("GitHub's unstated 900 a minute", 'issues', 900, 1050),
-  ));
+test('sliding limits', () => compare(countedBy('sliding_window'), countedBy('sliding_log')));
+
+// Its thousands of requests keep both cores busy for seconds, which would stall any batch beside it.
+test("GitHub's unstated limit", () => compare(onGitHub("GitHub's unstated 900 a minute", 'issues', 900, 1050)));
 
 const prompt = JSON.stringify({
   model: 'm',
