@@ -77,6 +77,12 @@ func TestALonePacerDoesNotTakeItsOwnLateRequestsForAnotherCallers(t *testing.T) 
 	world{server: requestsAndTokens("openai", "sliding log"), processes: 1, workers: 48, jobs: 300, lag: 10 * ms}.expect(t, "log", 0.04, 0, 1.1)
 }
 
+func TestAStalledRequestIsNotTakenForAResetThatMoved(t *testing.T) {
+	for _, name := range []string{"window from the first request", "window on the clock", "sliding window"} {
+		world{server: requestsAndTokens("openai", name), processes: 3, workers: 16, jobs: 300, stalls: 0.1}.expect(t, name, 0.035, 41, 1.2)
+	}
+}
+
 // The benchmark's batch takes 41 s at the limit's rate.
 func TestThreePacersMeetTheBenchmarksTargetOnABusyMachine(t *testing.T) {
 	for name := range algorithms {

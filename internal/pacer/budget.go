@@ -14,7 +14,7 @@ const (
 	longestGroup = 0.1
 	// patience is how long a request is counted for while it is not known how its budget refills.
 	patience = 60.0
-	// A response that takes longer than mostBlur has spent the rest of its time at the server.
+	// If every response takes longer than mostBlur, the rest of that time is spent at the server.
 	mostBlur = 0.1
 )
 
@@ -52,6 +52,10 @@ func (b *budget) rounding() float64 {
 	return 500
 }
 
+// answersQuickly says that a slow answer may be a request that arrived late. Where all answers are slow, the time was
+// spent at the server, after the request was counted.
+func (b *budget) answersQuickly() bool { return b.last != nil && b.quickest < mostBlur }
+
 // count adds a request to a ledger.
 func (b *budget) count(l ledger, t *try) ledger {
 	cost := b.costs.of(t.size)
@@ -66,10 +70,9 @@ func (b *budget) count(l ledger, t *try) ledger {
 }
 
 // spendOn adds a request's cost to a ledger. In a log, a request that was held up on its way comes back that much later.
-// Where all answers are slow, the time was spent at the server, after the request was counted.
 func (b *budget) spendOn(l ledger, t *try, cost float64) ledger {
 	margin := b.margin
-	if b.shape == log && b.quickest < mostBlur {
+	if b.shape == log && b.answersQuickly() {
 		margin = max(margin, min(t.took-b.quickest, b.period()/30, mostBlur))
 	}
 	return b.spend(l, t.sentAt, cost, margin)
@@ -127,7 +130,7 @@ func (b *budget) see(s *sighting) {
 		return
 	}
 	b.group = s
-	covered, near, awaited := 0, 0.0, false
+	covered, near, late, awaited := 0, 0.0, 0.0, false
 	for _, t := range b.pending {
 		if t.sentAt > s.sentAt+together {
 			break
@@ -137,13 +140,17 @@ func (b *budget) see(s *sighting) {
 		}
 		if t.sentAt >= s.sentAt-together {
 			near, awaited = near+b.costs.of(t.size), awaited || !t.ended
+		} else if !t.ended && b.answersQuickly() {
+			// It may still be on its way, so the sighting cannot show that it cost nothing.
+			late += b.costs.of(t.size)
 		}
 	}
 	switch {
 	case !awaited && (b.last == nil || s.sentAt > b.last.sentAt+together || b.last.overtook == 0):
+		s.overtook = late
 		b.settle(s, covered)
 	case b.last == nil, !awaited, covered > 0 && b.pending[0].sentAt < s.sentAt-longestGroup:
-		if s.overtook = near; b.last != nil && s.sentAt <= b.last.sentAt+together {
+		if s.overtook = near + late; b.last != nil && s.sentAt <= b.last.sentAt+together {
 			s.overtook += b.last.overtook
 		}
 		b.settle(s, covered)
@@ -215,7 +222,7 @@ func (b *budget) setMargin(s *sighting) {
 		b.quickest = s.blur
 	}
 	varies := s.blur - b.quickest
-	if b.last == nil || s.blur == mostBlur {
+	if b.last == nil || s.blur >= mostBlur {
 		varies = s.blur
 	}
 	b.margin = min(max(varies+0.004, b.margin*0.9), 0.025)

@@ -129,11 +129,14 @@ func (l *lane) adopt(b *budget, a arrival) {
 	slices.SortFunc(b.pending, func(a, b *try) int { return cmp.Compare(a.number, b.number) })
 }
 
-// sightingOf takes it that the server wrote its counts when the request arrived, however long the response then took.
+// sightingOf takes it that the server wrote its counts when the request arrived, however long it then worked on it.
 func (l *lane) sightingOf(s *reader.Allowance, b *budget, a arrival) *sighting {
 	seen := &sighting{
 		try: a.try, place: a.number, used: max(b.limit-s.Remaining.Value, 0), refused: a.refused, hasReset: s.ResetIn.Known,
 		fullAt: a.sentAt + s.ResetIn.Value, step: s.Resolution, blur: min(a.at-a.sentAt, mostBlur),
+	}
+	if b.answersQuickly() {
+		seen.blur = min(a.took, max(b.period()/4, mostBlur))
 	}
 	switch {
 	case !s.ResetAt.IsZero():

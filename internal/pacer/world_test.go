@@ -31,6 +31,8 @@ type world struct {
 	scale float64
 	// lag is the mean of a further delay on each trip, as on a busy machine.
 	lag int64
+	// stalls is the share of trips that are held up for as much as half a second.
+	stalls float64
 	// Each process starts stagger after the one before. strangers is how many requests a second a caller with no pacer sends.
 	stagger   int64
 	strangers float64
@@ -81,7 +83,13 @@ func (w world) run(t testing.TB) (o outcome) {
 		at, _ := slices.BinarySearchFunc(events, now+delay+1, func(e event, at int64) int { return cmp.Compare(e.at, at) })
 		events = slices.Insert(events, at, event{now + delay, run})
 	}
-	trip := func(most int64) int64 { return ms + draws.UpTo(most) + int64(draws.Exponential()*float64(w.lag)) }
+	trip := func(most int64) int64 {
+		took := ms + draws.UpTo(most) + int64(draws.Exponential()*float64(w.lag))
+		if w.stalls > 0 && draws.Float() < w.stalls {
+			took += draws.UpTo(500 * ms)
+		}
+		return took
+	}
 	decide := func(input int64) (policy.Request, policy.Verdict) {
 		request, verdict := policy.Request{Class: rules.ClassOfRoute(path), Sizes: make([]policy.Size, len(rules.Units))}, policy.Verdict{}
 		for unit, size := range map[string]policy.Size{

@@ -125,6 +125,8 @@ func (p *Pace) pass(w http.ResponseWriter, r *http.Request, transport http.Round
 		},
 		ModifyResponse: func(answer *http.Response) error {
 			u.pointLinksHere(answer.Header, r)
+			// An answer without a type must not be given a guessed one.
+			w.Header()["Content-Type"] = nil
 			// With no length, the proxy would write the head, each chunk and the end apart, and wake the caller for each.
 			answer.ContentLength = max(answer.ContentLength, 0)
 			return nil

@@ -65,6 +65,19 @@ func TestPaceSendsARefusedRequestAgainWholeAndStreamsTheAnswer(t *testing.T) {
 	}
 }
 
+func TestPacePassesOnAnAnswersTypeOrItsLack(t *testing.T) {
+	_, address := paceBefore(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["Content-Type"] = r.Header["Accept"]
+		io.WriteString(w, "<html>")
+	})
+	if answer, _ := postThrough(t, address); answer.Header["Content-Type"] != nil {
+		t.Errorf("with no type: %v", answer.Header)
+	}
+	if answer, _ := postThrough(t, address, "Accept", "text/csv"); answer.Header.Get("Content-Type") != "text/csv" {
+		t.Errorf("with a type: %v", answer.Header)
+	}
+}
+
 func TestPaceNeverRepeatsARequestWhoseAnswerWasLost(t *testing.T) {
 	var requests atomic.Int32
 	_, address := paceBefore(t, func(http.ResponseWriter, *http.Request) {
