@@ -67,12 +67,12 @@ func agentLevel(shards []*Shard) (level int) {
 			for i, text := range shard.agentTexts[1:] {
 				// A shard counts whole agents as they are logged, with their escapes.
 				if level == 0 {
-					text = shard.agents.texts[i+1]
+					text = shard.agents.text(i + 1)
 				}
 				seen.add(blurred(text, level))
 			}
 		}
-		if len(seen.texts) <= maxAgents[level] {
+		if seen.count() <= maxAgents[level] {
 			break
 		}
 	}

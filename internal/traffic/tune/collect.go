@@ -70,7 +70,7 @@ func NewCollector(selection Selection, purpose Purpose) (*Collector, error) {
 
 // NewShard is called once for each core that reads.
 func (c *Collector) NewShard() *Shard {
-	shard := &Shard{selection: c.selection, agentTexts: []string{""}}
+	shard := &Shard{number: uint32(len(c.shards)), selection: c.selection, agentTexts: []string{""}}
 	shard.agents.add("")
 	if shard.groupsByField = len(c.wanted) > 0 && c.wanted[0].Name == c.selection.groupField(); c.sorter != nil {
 		shard.visitor, shard.records = c.sorter.newVisitor(shard), c.tape != nil
@@ -211,5 +211,5 @@ func (l *Log) fields() []string {
 			names.add(name)
 		}
 	}
-	return names.texts
+	return names.texts()
 }

@@ -156,45 +156,52 @@ func (l *Log) each(spread bool, play func(*played)) error {
 // first, so that no request need be remembered.
 func (l *Log) measureTape() error {
 	l.chooseWidth()
-	l.probes = make([]*probe, len(l.callers))
+	l.probes = make([]*probe, l.countBusierThan(leastProbes-1))
 	sustained, countChore := l.newWindow(l.sustainedWidth), l.choreCounter()
 	err := l.each(false, func(r *played) {
 		index := l.sorter.visits[r.source].caller
-		c := &l.callers[index]
-		countChore(c, &r.request)
-		if isFirst := sustained.most[index] == 0; isFirst && c.sent >= leastProbes && l.mayBeProbe(&r.request) {
+		c, isFirst := &l.callers[index], sustained.add(r.at, index)
+		if countChore(c, &r.request); int(index) >= len(l.probes) {
+			return
+		}
+		if isFirst && l.mayBeProbe(&r.request) {
 			l.probes[index] = new(probe)
 		}
-		if sustained.add(r.at, index); l.probes[index] != nil {
+		if l.probes[index] != nil {
 			c.burst = max(c.burst, l.probes[index].addTaped(&r.request))
 		}
 	})
-	for i, most := range sustained.most {
-		l.callers[i].sustained = most
+	for i, count := range sustained.counts {
+		l.callers[i].sustained = int(count.most)
 	}
 	return cmp.Or(err, sustained.behind.err)
 }
 
 // window counts each caller's requests in the stretch that ends with the latest, and keeps the most that there have been.
 type window struct {
-	visits       []visit
-	width        int64
-	counts, most []int
-	behind       cursor
-	oldest       *played
+	visits []visit
+	width  int64
+	counts []windowCount
+	behind cursor
+	oldest *played
 }
+
+type windowCount struct{ now, most uint32 }
 
 func (l *Log) newWindow(width int64) *window {
 	w := &window{visits: l.sorter.visits, width: width, behind: cursor{tape: l.tape}}
-	w.counts, w.most = make([]int, len(l.callers)), make([]int, len(l.callers))
+	w.counts = make([]windowCount, len(l.callers))
 	w.oldest = w.behind.next()
 	return w
 }
 
-func (w *window) add(at int64, caller uint32) {
+func (w *window) add(at int64, caller uint32) (isFirst bool) {
 	for ; w.oldest != nil && at-w.oldest.at >= w.width; w.oldest = w.behind.next() {
-		w.counts[w.visits[w.oldest.source].caller]--
+		w.counts[w.visits[w.oldest.source].caller].now--
 	}
-	w.counts[caller]++
-	w.most[caller] = max(w.most[caller], w.counts[caller])
+	count := &w.counts[caller]
+	isFirst = count.most == 0
+	count.now++
+	count.most = max(count.most, count.now)
+	return isFirst
 }

@@ -19,38 +19,25 @@ const manyTexts = 200_000
 // renumbering takes a shard's numbers to the log's.
 type renumbering struct{ sources, routes, agents []uint32 }
 
-func (l *Log) mergeTables(shards []*Shard) map[*Shard]renumbering {
-	renumberings := map[*Shard]renumbering{}
-	var agents numbering
-	most, mostRoutes, by := 0, 0, shortening(0)
+func (l *Log) mergeTables(shards []*Shard) []renumbering {
+	renumberings := make([]renumbering, len(shards))
 	for _, shard := range shards {
-		most, mostRoutes = max(most, len(shard.sources.texts)), max(mostRoutes, len(shard.routes.texts))
-		by = max(by, shard.shortening)
 		// Reading is over, and these may be the largest things in memory.
 		shard.sources.numbers, shard.routes.numbers, shard.visitor = hashIndex{}, hashIndex{}, nil
 	}
-	by, level := by.enoughFor(shards...), agentLevel(shards)
-	sources := numbering{texts: make([]string, 0, most*3/2)}
-	sources.numbers.reserve(most * 3 / 2)
-	routes := numbering{texts: make([]string, 0, mostRoutes*9/8)}
-	routes.numbers.reserve(mostRoutes)
-	for _, shard := range shards {
-		n := renumbering{sources: make([]uint32, 0, len(shard.sources.texts)), routes: make([]uint32, 0, len(shard.routes.texts))}
-		for _, text := range shard.sources.texts {
-			n.sources = append(n.sources, sources.add(normalSource(text)))
+	l.parallel(2, func(job int) {
+		if job == 0 {
+			l.mergeSources(shards, renumberings)
+		} else {
+			l.mergeRoutes(shards, renumberings)
 		}
-		for i := range shard.routes.texts {
-			n.routes = append(n.routes, routes.add(shard.shortRoute(i, by)))
-			if len(l.selected) < len(routes.texts) {
-				l.selected = append(l.selected, shard.selected[i])
-			}
-		}
-		for _, text := range shard.agentTexts {
-			n.agents = append(n.agents, agents.add(blurred(text, level)))
-		}
-		renumberings[shard], shard.sources.texts, shard.routes.texts = n, nil, nil
+	})
+	var agents numbering
+	level := agentLevel(shards)
+	for i, shard := range shards {
+		renumberings[i].agents = agents.addAll(len(shard.agentTexts), func(own int) string { return blurred(shard.agentTexts[own], level) })
 	}
-	l.sources, l.routes, l.agents = sources.texts, routes.texts, agents.texts
+	l.agents = agents.texts()
 	l.groups, l.proxies = make([]string, len(l.routes)), map[string]int{}
 	for i, route := range l.routes {
 		l.routes[i], l.groups[i], _ = strings.Cut(route, "\x00")
@@ -61,6 +48,36 @@ func (l *Log) mergeTables(shards []*Shard) map[*Shard]renumbering {
 		}
 	}
 	return renumberings
+}
+
+func (l *Log) mergeSources(shards []*Shard, renumberings []renumbering) {
+	var sources numbering
+	for i, shard := range shards {
+		sources.numbers.reserve(shard.sources.count() * 3 / 2)
+		renumberings[i].sources = sources.addAll(shard.sources.count(), func(own int) string { return normalSource(shard.sources.text(own)) })
+		shard.sources = numbering{}
+	}
+	l.sources = sources.texts()
+}
+
+func (l *Log) mergeRoutes(shards []*Shard, renumberings []renumbering) {
+	var by shortening
+	for _, shard := range shards {
+		by = max(by, shard.shortening)
+	}
+	by = by.enoughFor(shards...)
+	var routes numbering
+	for i, shard := range shards {
+		routes.numbers.reserve(shard.routes.count())
+		renumberings[i].routes = routes.addAll(shard.routes.count(), func(own int) string { return shard.shortRoute(own, by) })
+		for own, number := range renumberings[i].routes {
+			if int(number) == len(l.selected) {
+				l.selected = append(l.selected, shard.selected[own])
+			}
+		}
+		shard.routes = numbering{}
+	}
+	l.routes = routes.texts()
 }
 
 // identities lists the callers, and gives each source's place among them.
@@ -76,20 +93,24 @@ func (l *Log) identities() (texts []string, identityOf []uint32) {
 	for source := range identityOf {
 		identityOf[source] = identities.add(l.identity(source))
 	}
-	return identities.texts, identityOf
+	return identities.texts(), identityOf
 }
 
 // groupByCaller lays the requests out caller by caller, the busiest first.
-func (l *Log) groupByCaller(blocks []placed, renumberings map[*Shard]renumbering) {
+func (l *Log) groupByCaller(blocks []placed, renumberings []renumbering) {
 	identities, identityOf := l.identities()
 	blocksOf := func(part int) []placed { return blocks[part*len(blocks)/groupings : (part+1)*len(blocks)/groupings] }
 	var next [groupings][]uint32
 	l.parallel(groupings, func(part int) {
 		next[part] = make([]uint32, len(identities))
 		for _, block := range blocksOf(part) {
-			sources := renumberings[block.shard].sources
+			n := renumberings[block.shard]
 			for i := range block.requests {
-				next[part][identityOf[sources[block.requests[i].source]]]++
+				r := &block.requests[i]
+				r.source, r.route, r.agent = n.sources[r.source], n.routes[r.route], uint16(n.agents[r.agent])
+			}
+			for i := range block.requests {
+				next[part][identityOf[block.requests[i].source]]++
 			}
 		}
 	})
@@ -104,9 +125,7 @@ func (l *Log) groupByCaller(blocks []placed, renumberings map[*Shard]renumbering
 	l.requests = make([]request, l.total)
 	l.parallel(groupings, func(part int) {
 		for _, block := range blocksOf(part) {
-			n := renumberings[block.shard]
 			for _, r := range block.requests {
-				r.source, r.route, r.agent = n.sources[r.source], n.routes[r.route], uint16(n.agents[r.agent])
 				place := &next[part][identityOf[r.source]]
 				l.requests[*place] = r
 				*place++

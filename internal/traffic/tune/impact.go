@@ -182,7 +182,7 @@ func (l *Log) addUp(impact *Impact, c *comparison, top int) {
 	}
 	cells, routes := map[cell]*Effect{}, l.routeTitles()
 	for i, v := range l.sorter.visits {
-		at := cell{l.planTitle(&v), routes[v.route], v.caller}
+		at := cell{l.planTitle(l.sorter.viewsOf(uint32(i))), routes[v.route], v.caller}
 		if cells[at] == nil {
 			cells[at] = new(Effect)
 		}
@@ -244,8 +244,8 @@ func (l *Log) listHit(impact *Impact, all []NewlyHit, c *comparison, top int) {
 	}
 }
 
-func (l *Log) planTitle(v *visit) string {
-	before, after := l.sorter.classes[v.views[0].class], l.sorter.classes[v.views[1].class]
+func (l *Log) planTitle(views []view) string {
+	before, after := l.sorter.classes[views[0].class], l.sorter.classes[views[1].class]
 	switch {
 	case l.sorter.plan < 0:
 		return everyone()
@@ -271,7 +271,7 @@ func (l *Log) routeTitles() []string {
 			marked[i].Marks = []int{int(number)}
 		}
 	}
-	regions, titles := table.Locate(marked, policies...), make([]string, max(len(s.routes.texts), 1))
+	regions, titles := table.Locate(marked, policies...), make([]string, max(s.routes.count(), 1))
 	for number := range titles {
 		switch {
 		case regions[number] != nil && regions[number][0].Routes.Code == "diff.every_route_but":
@@ -280,7 +280,7 @@ func (l *Log) routeTitles() []string {
 			titles[number] = regions[number][0].Routes.Text
 		case pathOf(s.samples[number]) == "":
 			titles[number] = message.New("diff.impact.no_path").Text
-		case strings.ContainsRune(s.routes.texts[number], rune(match.CannotTell)):
+		case strings.ContainsRune(s.routes.text(number), rune(match.CannotTell)):
 			titles[number] = unknownTitle()
 		default:
 			titles[number] = message.New("diff.impact.such_as", "route", l.shownRoute(&caller{}, withoutIDs(s.samples[number]))).Text

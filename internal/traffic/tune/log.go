@@ -57,7 +57,7 @@ type Log struct {
 	spared   []*caller
 	// suspects are taken for abusers besides the log's own outliers.
 	suspects []Abuser
-	// probes follows callers, for a tape. It has nil for those that cannot be monitors.
+	// probes follows the callers that sent leastProbes or more, for a tape. It has nil for those that cannot be monitors.
 	probes []*probe
 	load   *load
 	// drawn has the caller of each point, once there is a Picture.

@@ -2,16 +2,15 @@ package tune
 
 import (
 	"hash/maphash"
-	"slices"
 	"strings"
 )
 
 // numbering gives each distinct text a number, counting from 0. Its zero value is ready.
 type numbering struct {
 	numbers hashIndex
-	texts   []string
-	// page holds the latest texts that were copied, side by side, so that the collector has few objects to follow.
-	page *strings.Builder
+	// joined has the texts side by side, and ends says where each stops. So the collector has no pointers to follow.
+	joined strings.Builder
+	ends   []int
 }
 
 // seed is random, so no log can be written to make two texts hash alike. By chance, two among MaxCallers do so once in
@@ -22,27 +21,85 @@ func (n *numbering) find(text []byte) (number uint32, known bool) {
 	return n.numbers.find(maphash.Bytes(seed, text))
 }
 
+// add copies a text that is new.
 func (n *numbering) add(text string) uint32 {
 	hash := maphash.String(seed, text)
 	number, known := n.numbers.find(hash)
 	if !known {
-		if len(n.texts) == cap(n.texts) {
-			n.texts = slices.Grow(n.texts, len(n.texts))
-		}
-		number, n.texts = n.numbers.add(hash), append(n.texts, text)
+		n.joined.WriteString(text)
+		number, n.ends = n.numbers.add(hash), append(n.ends, n.joined.Len())
 	}
 	return number
 }
 
-// addCopy is add for bytes that will be overwritten.
-func (n *numbering) addCopy(text []byte) uint32 {
-	const pageSize = 32 << 10
-	if n.page == nil || n.page.Len()+len(text) > pageSize {
-		n.page = new(strings.Builder)
-		n.page.Grow(pageSize)
+func (n *numbering) addBytes(text []byte) uint32 {
+	if number, known := n.find(text); known {
+		return number
 	}
-	n.page.Write(text)
-	return n.add(n.page.String()[n.page.Len()-len(text):])
+	return n.add(string(text))
+}
+
+// addAll gives the numbers of so many texts.
+func (n *numbering) addAll(count int, text func(index int) string) []uint32 {
+	const together = 4096
+	var waiting waitingTexts
+	numbers := make([]uint32, 0, count)
+	for index := range count {
+		if waiting.add([]byte(text(index))); (index+1)%together == 0 || index+1 == count {
+			numbers = append(numbers, waiting.number(n, n.addBytes)...)
+		}
+	}
+	return numbers
+}
+
+func (n *numbering) count() int { return len(n.ends) }
+
+func (n *numbering) text(number int) string {
+	if number == 0 {
+		return n.joined.String()[:n.ends[0]]
+	}
+	return n.joined.String()[n.ends[number-1]:n.ends[number]]
+}
+
+func (n *numbering) texts() []string {
+	texts := make([]string, n.count())
+	for number := range texts {
+		texts[number] = n.text(number)
+	}
+	return texts
+}
+
+// waitingTexts are numbered together. Each search of a large table waits for memory, and in a short loop many wait at once.
+type waitingTexts struct {
+	joined  []byte
+	ends    []int
+	hashes  []uint64
+	numbers []uint32
+}
+
+func (w *waitingTexts) add(text []byte) {
+	w.joined = append(w.joined, text...)
+	w.ends, w.hashes = append(w.ends, len(w.joined)), append(w.hashes, maphash.Bytes(seed, text))
+}
+
+// number empties the list, and gives each text's number until the next call. It asks add about those that the numbering lacks.
+func (w *waitingTexts) number(n *numbering, add func(text []byte) uint32) []uint32 {
+	n.numbers.reserve(0)
+	numbers, slots := w.numbers[:0], n.numbers.slots
+	// This loop only brings the slots into the processor's cache.
+	for _, hash := range w.hashes {
+		numbers = append(numbers, slots[hash&uint64(len(slots)-1)].place)
+	}
+	start := 0
+	for i, end := range w.ends {
+		number, known := n.numbers.find(w.hashes[i])
+		if !known {
+			number = add(w.joined[start:end])
+		}
+		numbers[i], start = number, end
+	}
+	*w = waitingTexts{w.joined[:0], w.ends[:0], w.hashes[:0], numbers}
+	return numbers
 }
 
 // hashIndex numbers 64-bit hashes, counting from 0. It serves where a map of strings would: with half a million callers,

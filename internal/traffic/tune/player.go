@@ -91,7 +91,7 @@ func (p *player) decide(r *played) {
 }
 
 func (p *player) bind(number uint32) boundVisit {
-	v := &p.visits[number].views[p.side]
+	v := &p.viewsOf(number)[p.side]
 	var caller policy.Caller
 	if caller.At(v.address); v.key != 0 {
 		caller.Key = strconv.FormatInt(v.key, 36)

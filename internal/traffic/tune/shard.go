@@ -19,6 +19,8 @@ type request struct {
 
 // Shard reads chunks, one at a time, and numbers the texts that it meets.
 type Shard struct {
+	// number is its place among the collector's.
+	number    uint32
 	selection Selection
 	// A source is an address and a key, with a NUL between them. A route is a method and a path, with a space,
 	// and where there are groups a NUL and its group.
@@ -30,21 +32,23 @@ type Shard struct {
 	// shortening and agentLevel say how much new routes and agents lose. agentsAtLevel counts those since it last rose.
 	agentLevel, agentsAtLevel int
 	shortening                shortening
-	requests                  []request
+	// requests are those of the chunk in hand. Their routes, and their sources unless there are policies, wait to be numbered.
+	requests                      []request
+	waitingRoutes, waitingSources waitingTexts
 
 	// visitor classifies the requests, where there are policies. records says that they go onto a tape.
 	visitor                *visitor
 	records, groupsByField bool
 	taped                  []taped
 	sizes                  []int64
-	// sent counts the requests for a tape by source, and proxies the forwarded ones by the address that connected.
-	sent    []int
+	// sent counts the requests for a tape by visit, and proxies the forwarded ones by the address that connected.
+	sent    []uint32
 	proxies map[string]*int
 }
 
 // Block is the requests of one chunk.
 type Block struct {
-	shard       *Shard
+	shard       uint32
 	requests    []request
 	tally       accesslog.Tally
 	description accesslog.Description
@@ -81,10 +85,16 @@ func oneIf(condition bool) int {
 
 // Read keeps nothing that refers to the chunk's memory.
 func (s *Shard) Read(chunk accesslog.Chunk) *Block {
-	block := &Block{shard: s, description: chunk.Description(), size: chunk.Size()}
-	s.requests, s.taped, s.sizes = s.requests[:0], s.taped[:0], s.sizes[:0]
+	block := &Block{shard: s.number, description: chunk.Description(), size: chunk.Size()}
+	s.requests, s.sizes = s.requests[:0], s.sizes[:0]
 	block.tally = chunk.Each(func(e *accesslog.Entry) { s.add(e, block) })
-	if block.sources = len(s.sources.texts); s.records {
+	for i, number := range s.waitingRoutes.number(&s.routes, func(text []byte) uint32 { return s.route(text, true) }) {
+		s.requests[i].route = number
+	}
+	for i, number := range s.waitingSources.number(&s.sources, s.sources.addBytes) {
+		s.requests[i].source = number
+	}
+	if block.sources = s.sources.count(); s.records {
 		s.pack(block)
 	} else {
 		block.requests = slices.Clone(s.requests)
@@ -97,33 +107,31 @@ func (s *Shard) add(e *accesslog.Entry, block *Block) {
 	var group []byte
 	if s.visitor != nil && !s.records {
 		if seen = s.visitor.sight(e); s.selection.Group == "plan" {
-			group = []byte(seen.plan)
+			group = []byte(s.visitor.plans.text(int(seen.plan)))
 		}
 	}
 	if s.groupsByField {
 		group, _ = e.Wanted(0)
 	}
-	route := s.route(e, group)
-	switch {
-	case !s.selected[route]:
+	s.text = appendRoute(s.text[:0], e)
+	length := len(s.text)
+	if len(group) > 0 {
+		s.text = append(append(s.text, 0), group[:min(len(group), maxPathLength)]...)
+	}
+	if !s.selection.selectsAll() && !s.selects(s.text, length) {
 		return
-	case s.records:
-		seen = s.visitor.sight(e)
-	case s.visitor == nil:
-		seen.source, seen.keyed = s.source(e), len(e.Key) > 0
 	}
-	r := request{
-		at: e.At, source: seen.source, route: route, agent: s.agent(e),
-		durationMs: uint32(min(e.Duration/1e6, math.MaxUint32)), status: uint16(e.Status),
-	}
+	s.waitingRoutes.add(s.text)
 	if s.records {
-		s.sent[r.source]++
-		r.source = seen.visit
-		s.taped = append(s.taped, taped{r, len(s.sizes)})
-		s.sizes = s.visitor.appendSizes(s.sizes, e)
-	} else {
-		s.requests = append(s.requests, r)
+		seen, s.sizes = s.visitor.sight(e), s.visitor.appendSizes(s.sizes, e)
+	} else if s.visitor == nil {
+		s.text, seen.keyed = appendSource(s.text[:0], e.Address, e.Key), len(e.Key) > 0
+		s.waitingSources.add(s.text)
 	}
+	s.requests = append(s.requests, request{
+		at: e.At, source: seen.number, agent: s.agent(e),
+		durationMs: uint32(min(e.Duration/1e6, math.MaxUint32)), status: uint16(e.Status),
+	})
 	block.count++
 	block.wholeSeconds += oneIf(e.WholeSecond)
 	block.wholeMinutes += oneIf(e.At%minute == 0)
@@ -133,21 +141,11 @@ func (s *Shard) add(e *accesslog.Entry, block *Block) {
 	block.proxied += oneIf(s.noteProxy(e))
 }
 
-func (s *Shard) source(e *accesslog.Entry) uint32 {
-	text := e.Address
-	if len(e.Key) > 0 {
-		s.text = append(s.text[:0], e.Address...)
-		s.text = append(s.text, 0)
-		s.text = append(s.text, shortened(e.Key)...)
-		text = s.text
+func appendSource(text, address, key []byte) []byte {
+	if text = append(text, address...); len(key) == 0 {
+		return text
 	}
-	if number, known := s.sources.find(text); known {
-		return number
-	}
-	if s.records {
-		s.sent = append(s.sent, 0)
-	}
-	return s.sources.addCopy(text)
+	return append(append(text, 0), shortened(key)...)
 }
 
 // shortened bounds a key by keeping its two ends: a signed token differs from every other at its end.
@@ -159,22 +157,26 @@ func shortened(key []byte) []byte {
 	return slices.Concat(key[:half], key[len(key)-half:])
 }
 
-func (s *Shard) route(e *accesslog.Entry, group []byte) uint32 {
-	s.text = s.text[:0]
+func appendRoute(text []byte, e *accesslog.Entry) []byte {
 	if len(e.Path) > 0 {
-		s.text = append(s.text, e.Method[:min(len(e.Method), 16)]...)
+		text = append(text, e.Method[:min(len(e.Method), 16)]...)
 	}
-	s.text = append(s.text, ' ')
-	s.text = appendFolded(s.text, e.Path[:min(len(e.Path), maxPathLength)])
-	length := len(s.text)
-	if len(group) > 0 {
-		s.text = append(append(s.text, 0), group[:min(len(group), maxPathLength)]...)
+	return appendFolded(append(text, ' '), e.Path[:min(len(e.Path), maxPathLength)])
+}
+
+// selects reports whether the requests of a route are read. Its method and path take the first so many bytes.
+func (s *Shard) selects(route []byte, length int) bool {
+	number, known := s.routes.find(route)
+	if !known {
+		number = s.route(route, s.selection.selects(string(route[:length])))
 	}
-	if number, known := s.routes.find(s.text); known {
+	return s.selected[number]
+}
+
+func (s *Shard) route(text []byte, selected bool) uint32 {
+	if number, known := s.routes.find(text); known {
 		return number
 	}
-	selected := s.selection.selectsAll() || s.selection.selects(string(s.text[:length]))
-	text := s.text
 	if s.shortening > 0 {
 		s.short = s.shortening.append(s.short[:0], text, selected)
 		if number, known := s.routes.find(s.short); known {
@@ -183,7 +185,7 @@ func (s *Shard) route(e *accesslog.Entry, group []byte) uint32 {
 		text = s.short
 	}
 	s.selected = append(s.selected, selected)
-	number := s.routes.addCopy(text)
+	number := s.routes.add(string(text))
 	if number > 0 && number%maxRoutes == 0 {
 		s.shortening = s.shortening.enoughFor(s)
 	}

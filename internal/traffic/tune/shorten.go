@@ -46,14 +46,14 @@ func (by shortening) enoughFor(shards ...*Shard) shortening {
 func (by shortening) leavesTooMany(shards []*Shard) bool {
 	total := 0
 	for _, shard := range shards {
-		total += len(shard.routes.texts)
+		total += shard.routes.count()
 	}
 	if total <= maxRoutes {
 		return false
 	}
 	var seen hashIndex
 	for _, shard := range shards {
-		for number := range shard.routes.texts {
+		for number := range shard.routes.count() {
 			hash := maphash.String(seed, shard.shortRoute(number, by))
 			if _, known := seen.find(hash); !known && seen.add(hash) == maxRoutes {
 				return true
@@ -65,7 +65,7 @@ func (by shortening) leavesTooMany(shards []*Shard) bool {
 
 func (s *Shard) shortRoute(number int, by shortening) string {
 	if by == 0 {
-		return s.routes.texts[number]
+		return s.routes.text(number)
 	}
-	return string(by.append(nil, []byte(s.routes.texts[number]), s.selected[number]))
+	return string(by.append(nil, []byte(s.routes.text(number)), s.selected[number]))
 }

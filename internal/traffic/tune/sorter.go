@@ -33,7 +33,9 @@ type sorter struct {
 
 	mutex sync.Mutex
 	// visits has one entry for all the requests that come from one source and that every policy treats alike.
-	visits       []visit
+	visits []visit
+	// views has one for each side, visit after visit.
+	views        []view
 	visitNumbers hashIndex
 	classes      []*policy.Class
 	classNumbers map[string]uint32
@@ -67,9 +69,7 @@ type wanted struct {
 
 type visit struct {
 	// caller is a source of the shard until the log is finished, and then a place in Log.callers.
-	shard         *Shard
-	caller, route uint32
-	views         []view
+	shard, caller, route uint32
 }
 
 // view is what one policy makes of a visit. Its key is a fingerprint.
@@ -77,6 +77,10 @@ type view struct {
 	class   uint32
 	key     int64
 	address string
+}
+
+func (s *sorter) viewsOf(visit uint32) []view {
+	return s.views[int(visit)*len(s.sides):][:len(s.sides)]
 }
 
 var authorization, apiKey = match.HeaderPart("Authorization"), match.HeaderPart("X-API-Key")

@@ -36,7 +36,7 @@ type tape struct {
 type run struct {
 	first, last int64
 	chunk       int
-	shard       *Shard
+	shard       uint32
 	numbers     renumbering
 	// data is nil for a run that lies in the spill.
 	data           []byte
@@ -51,12 +51,21 @@ type taped struct {
 
 // pack sorts the chunk's requests and writes them as the block's run.
 func (s *Shard) pack(block *Block) {
-	if len(s.taped) == 0 {
+	if len(s.requests) == 0 {
 		return
+	}
+	s.taped = s.taped[:0]
+	units := len(s.visitor.units)
+	for i, r := range s.requests {
+		for len(s.sent) <= int(r.source) {
+			s.sent = append(s.sent, 0)
+		}
+		s.sent[r.source]++
+		s.taped = append(s.taped, taped{r, i * units})
 	}
 	sortByTime(s.taped, func(r *taped) int64 { return r.at })
 	block.first, block.last = s.taped[0].at, s.taped[len(s.taped)-1].at
-	data, before, units := s.text[:0], block.first, len(s.visitor.units)
+	data, before := s.text[:0], block.first
 	for i := range s.taped {
 		r := &s.taped[i]
 		for _, number := range [...]uint64{
@@ -100,24 +109,27 @@ func (t *tape) add(place Place, block *Block) (err error) {
 }
 
 // adoptTape makes the callers of a log that holds no requests.
-func (l *Log) adoptTape(shards []*Shard, renumberings map[*Shard]renumbering) {
+func (l *Log) adoptTape(shards []*Shard, renumberings []renumbering) {
 	identities, identityOf := l.identities()
 	counts := make([]uint32, len(identities))
+	visits := l.sorter.visits
+	for i, v := range visits {
+		visits[i].caller = identityOf[renumberings[v.shard].sources[v.caller]]
+	}
 	for _, shard := range shards {
-		for source, sent := range shard.sent {
-			counts[identityOf[renumberings[shard].sources[source]]] += uint32(sent)
+		for visit, sent := range shard.sent {
+			counts[visits[visit].caller] += sent
 		}
 	}
 	places := l.makeCallers(identities, busiestFirst(identities, counts))
-	for i := range l.sorter.visits {
-		v := &l.sorter.visits[i]
-		v.caller, v.shard = places[identityOf[renumberings[v.shard].sources[v.caller]]], nil
+	for i, v := range visits {
+		visits[i].caller = places[v.caller]
 	}
 	l.sorter.hasDurations = l.timed > 0
 	l.sorter.visitNumbers, l.tape.units, l.first = hashIndex{}, len(l.sorter.units), math.MaxInt64
 	for i := range l.tape.runs {
 		r := &l.tape.runs[i]
-		l.first, l.last, r.numbers, r.shard = min(l.first, r.first), max(l.last, r.last), renumberings[r.shard], nil
+		l.first, l.last, r.numbers = min(l.first, r.first), max(l.last, r.last), renumberings[r.shard]
 	}
 	sorting.Sort(l.tape.runs, func(a, b run) int { return cmp.Or(cmp.Compare(a.first, b.first), a.chunk-b.chunk) })
 }

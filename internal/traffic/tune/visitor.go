@@ -25,8 +25,13 @@ type visitor struct {
 	sighted      hashIndex
 	sightings    []sighting
 	knownClasses map[*policy.Class]uint32
+	plans        numbering
 
 	key, answers, texts []byte
+	// These are what each policy makes of the request under way, and that request with what was made up for one policy.
+	latestClasses []*policy.Class
+	latestViews   []view
+	given         match.Request
 	// request is the one under way, and lacking has the parts of it that the log does not record.
 	request match.Request
 	lacking []match.Part
@@ -42,17 +47,18 @@ type routeAnswer struct {
 	host []byte
 }
 
-// sighting is a visit as one shard knows it. plan is that of the first policy.
+// sighting is a visit as one shard knows it.
 type sighting struct {
-	visit, source uint32
-	keyed         bool
-	plan          string
+	// number is the visit's for a tape, and else its source's. plan is the first policy's, as visitor.plans numbers it.
+	number, plan uint32
+	keyed        bool
 }
 
 func (s *sorter) newVisitor(shard *Shard) *visitor {
 	v := &visitor{
 		sorter: s, shard: shard, siteHost: []byte(s.selection.Host),
 		knownRoutes: map[string]routeAnswer{}, knownClasses: map[*policy.Class]uint32{},
+		latestClasses: make([]*policy.Class, len(s.sides)), latestViews: make([]view, len(s.sides)),
 	}
 	v.lacks = func(part match.Part) bool { return slices.Contains(v.lacking, part) }
 	for i := range s.sides {
@@ -214,63 +220,67 @@ func (v *visitor) finishRequest(e *accesslog.Entry) (key string) {
 	return key
 }
 
-func (v *visitor) classify(e *accesslog.Entry, route uint32) (seen sighting) {
+func (v *visitor) classify(e *accesslog.Entry, route uint32) sighting {
 	v.startRequest(e)
 	key, address := v.finishRequest(e), v.request.Peer
-	classes, views := make([]*policy.Class, len(v.sides)), make([]view, len(v.sides))
 	for i := range v.sides {
-		var caller policy.Caller
-		classes[i], caller = v.classifyFor(i, e)
-		if views[i].address = caller.Address; caller.Key != "" {
-			views[i].key = match.Fingerprint(caller.Key)
+		var ownKey, ownAddress string
+		v.latestClasses[i], ownKey, ownAddress = v.classifyFor(i, e)
+		if v.latestViews[i] = (view{address: ownAddress}); ownKey != "" {
+			v.latestViews[i].key = match.Fingerprint(ownKey)
 		}
-		if address == v.request.Peer && caller.Address != "" {
-			address = caller.Address
+		if address == v.request.Peer && ownAddress != "" {
+			address = ownAddress
 		}
 		if i == v.keySide && v.keyPart == "" {
-			key = caller.Key
+			key = ownKey
 		}
 	}
-	named := accesslog.Entry{Address: []byte(address), Key: e.Key}
+	named := e.Key
 	if v.selection.byUnsaid {
-		named.Key = []byte(key)
+		named = []byte(key)
 	}
-	seen = sighting{source: v.shard.source(&named), keyed: len(named.Key) > 0, plan: classes[0].Plan}
-	if v.shard.records {
-		seen.visit = v.visitNumber(visit{v.shard, seen.source, route, views}, classes)
+	source := appendSource(v.answers[:0], []byte(address), named)
+	if v.answers = source; v.shard.records {
+		return sighting{number: v.visitNumber(source, route), keyed: len(named) > 0}
 	}
-	return seen
+	return sighting{number: v.shard.sources.addBytes(source), plan: v.plans.add(v.latestClasses[0].Plan), keyed: len(named) > 0}
 }
 
-func (v *visitor) visitNumber(made visit, classes []*policy.Class) uint32 {
+// visitNumber leaves the source to the shard that met the visit first.
+func (v *visitor) visitNumber(source []byte, route uint32) uint32 {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	name := append(binary.AppendUvarint(v.texts[:0], uint64(made.route)), v.shard.sources.texts[made.caller]...)
-	for i, class := range classes {
+	name := append(binary.AppendUvarint(v.texts[:0], uint64(route)), source...)
+	for i, class := range v.latestClasses {
 		number, known := v.knownClasses[class]
 		if !known {
 			number = v.classNumber(class)
 			remember(v.knownClasses, class, number)
 		}
-		made.views[i].class = number
-		name = append(binary.AppendVarint(binary.AppendUvarint(append(name, 0), uint64(number)), made.views[i].key), made.views[i].address...)
+		own := &v.latestViews[i]
+		own.class = number
+		name = append(binary.AppendVarint(binary.AppendUvarint(append(name, 0), uint64(number)), own.key), own.address...)
 	}
 	v.texts = name
 	hash := maphash.Bytes(seed, name)
 	number, known := v.visitNumbers.find(hash)
 	if !known {
-		number, v.visits = v.visitNumbers.add(hash), append(v.visits, made)
+		number = v.visitNumbers.add(hash)
+		v.visits = append(v.visits, visit{v.shard.number, v.shard.sources.addBytes(source), route})
+		v.views = append(v.views, v.latestViews...)
 	}
 	return number
 }
 
 // classifyFor puts the request to one policy, with whatever the log's other fields say of its key and its plan.
-func (v *visitor) classifyFor(index int, e *accesslog.Entry) (*policy.Class, policy.Caller) {
-	own, classifier, r := &v.sides[index], v.classifiers[index], v.request
-	v.giveKey(index, &r, withoutScheme(e.Text(e.Key)))
+func (v *visitor) classifyFor(index int, e *accesslog.Entry) (class *policy.Class, key, address string) {
+	own, classifier, r := &v.sides[index], v.classifiers[index], &v.given
+	*r = v.request
+	v.giveKey(index, r, withoutScheme(e.Text(e.Key)))
 	var strayPlan string
 	if v.plan >= 0 && len(own.Server.Plans) > 0 {
-		classifier.Start(&r)
+		classifier.Start(r)
 		logged, _ := e.Wanted(v.plan)
 		// A field named plan is believed only where the request does not tell.
 		if _, gap := classifier.Text(own.Matching.Plan); len(logged) > 0 && (gap != nil || v.selection.columns["plan"] != "") {
@@ -282,22 +292,22 @@ func (v *visitor) classifyFor(index int, e *accesslog.Entry) (*policy.Class, pol
 			}
 		}
 	}
-	class, caller := classifier.Classify(&r), classifier.Caller()
-	if !own.reads.UsesKey {
-		caller.Key = ""
+	class = classifier.Classify(r)
+	if address, _ = classifier.Text(own.Matching.Address); own.reads.UsesKey {
+		key, _ = classifier.Text(own.Matching.Key)
 	}
 	switch gap := class.Unknown; {
 	case gap != nil && len(e.Path) == 0 && e.Recorded().Path && gap.Part.IsOfRoute():
 		// A gateway turns a malformed request away before any limit sees it.
-		return &policy.Class{Cost: 1}, caller
+		return &policy.Class{Cost: 1}, key, address
 	case strayPlan != "":
-		return &policy.Class{Cost: 1, Unknown: &match.Gap{Part: match.Part("plan:" + strayPlan)}}, caller
+		return &policy.Class{Cost: 1, Unknown: &match.Gap{Part: match.Part("plan:" + strayPlan)}}, key, address
 	case gap == nil:
 		if part := v.missingMeasure(own, class, e); part != "" {
-			return &policy.Class{Limits: class.Limits, Cost: class.Cost, Plan: class.Plan, Unknown: &match.Gap{Part: part}}, caller
+			return &policy.Class{Limits: class.Limits, Cost: class.Cost, Plan: class.Plan, Unknown: &match.Gap{Part: part}}, key, address
 		}
 	}
-	return class, caller
+	return class, key, address
 }
 
 // giveKey makes up for a key that the log lacks: by the field that names callers or, if any key will do, by the address.
