@@ -151,6 +151,6 @@ func addTraffic(input []byte) (traffic.Counts, error) {
 	if err != nil {
 		return traffic.Counts{}, err
 	}
-	err = new(har.Reader).Feed(text, true, c.Add)
+	err = new(har.Reader).Feed(string(text), true, c.Add)
 	return c.Counts, err
 }

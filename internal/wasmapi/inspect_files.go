@@ -3,6 +3,7 @@ package wasmapi
 import (
 	"bytes"
 	"strconv"
+	"unsafe"
 
 	"ratescope/internal/message"
 	"ratescope/internal/traffic"
@@ -82,7 +83,9 @@ func addHAR(input []byte) (traffic.Counts, error) {
 	if err != nil {
 		return traffic.Counts{}, err
 	}
-	if err = open.har.Feed(piece, len(piece) == 0, open.Add); len(piece) == 0 {
+	// Each call's input is its own, and nothing changes it, so the file need not be copied once more.
+	text := unsafe.String(unsafe.SliceData(piece), len(piece))
+	if err = open.har.Feed(text, text == "", open.Add); text == "" {
 		open.har, open.attached = har.Reader{}, nil
 	}
 	return open.Counts, err

@@ -131,7 +131,7 @@ func TestEntriesAreTheSameWhereverThePiecesEnd(t *testing.T) {
 			}
 		}
 		for at := 0; at < len(file); at += size {
-			if err := reader.Feed([]byte(file[at:min(at+size, len(file))]), at+size >= len(file), visit); err != nil {
+			if err := reader.Feed(file[at:min(at+size, len(file))], at+size >= len(file), visit); err != nil {
 				t.Fatalf("pieces of %d: %v", size, err)
 			}
 		}

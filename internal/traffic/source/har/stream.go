@@ -15,6 +15,8 @@ const (
 	maxTextLength = 4 << 20
 	// headLength is how much of a file's start says what is wrong with it.
 	headLength = 4 << 10
+	// joinedLength is enough of a piece to finish most entries that the piece before cut short.
+	joinedLength = 64 << 10
 )
 
 // Bytes is the source of a HAR file that is in memory.
@@ -34,7 +36,7 @@ func Stream(file io.Reader, attached Attachments) record.Source {
 			if err != nil && err != io.EOF {
 				return err
 			}
-			if fault := reader.Feed(buffer[:count], err == io.EOF, visit); fault != nil || err == io.EOF {
+			if fault := reader.Feed(string(buffer[:count]), err == io.EOF, visit); fault != nil || err == io.EOF {
 				return fault
 			}
 		}
@@ -60,19 +62,31 @@ type Reader struct {
 }
 
 // Feed visits each entry that the piece completes, however broken. A file may turn out to be damaged after some visits.
-func (r *Reader) Feed(piece []byte, last bool, visit func(*record.Exchange)) error {
+func (r *Reader) Feed(piece string, last bool, visit func(*record.Exchange)) error {
+	// Only the start of a large piece is copied, to join what was left over. The rest is read where it lies.
+	if s := &r.scanner; len(piece) > 2*joinedLength {
+		start := piece[:joinedLength]
+		if err := r.join(start, false, visit); err != nil {
+			return err
+		}
+		read := len(start)
+		if len(r.waiting) == 0 && strings.HasSuffix(start, s.Text) {
+			read, s.Text = read-len(s.Text), ""
+		}
+		piece = piece[read:]
+	}
+	return r.join(piece, last, visit)
+}
+
+// join reads a piece after what is left of those before it.
+func (r *Reader) join(piece string, last bool, visit func(*record.Exchange)) error {
 	s := &r.scanner
 	// An entry that was cut short is read again once there is twice as much text, which keeps the time linear.
 	if !last && len(r.waiting)+len(piece) < max(len(s.Text), headLength) {
 		r.waiting = append(r.waiting, piece...)
 		return nil
 	}
-	var text strings.Builder
-	text.Grow(len(s.Text) + len(r.waiting) + len(piece))
-	text.WriteString(s.Text)
-	text.Write(r.waiting)
-	text.Write(piece)
-	if s.Text, r.waiting = text.String(), r.waiting[:0]; r.head == "" {
+	if s.Text, r.waiting = s.Text+string(r.waiting)+piece, r.waiting[:0]; r.head == "" {
 		s.Text = strings.TrimPrefix(s.Text, "\ufeff")
 		r.head = strings.Clone(s.Text[:min(len(s.Text), headLength)])
 	}
