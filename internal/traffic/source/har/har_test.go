@@ -140,3 +140,30 @@ func TestEntriesAreTheSameWhereverThePiecesEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestLargePiecesLoseNoEntry(t *testing.T) {
+	// Some entries are longer than the part of a piece that is joined to the one before.
+	lengths := []int{10, 3000, 70_000, 500, 200_000, 65_000, 0, 400_000}
+	var entries []string
+	for i := range 40 {
+		entries = append(entries, fmt.Sprintf(`{"request": {"url": "/%d%s"}}`, i, strings.Repeat(`\\`, lengths[i%len(lengths)]/2)))
+	}
+	file := "\ufeff" + `{"log": {"entries": [` + strings.Join(entries, ",") + `]}}`
+	for size := 2*joinedLength - 1; size < 2*len(file); size += 1 + size/7 {
+		reader, count := Reader{}, 0
+		visit := func(e *record.Exchange) {
+			if e.URL != fmt.Sprintf("/%d%s", count, strings.Repeat(`\`, lengths[count%len(lengths)]/2)) {
+				t.Fatalf("pieces of %d give %.20s as entry %d", size, e.URL, count)
+			}
+			count++
+		}
+		for at := 0; at < len(file); at += size {
+			if err := reader.Feed(file[at:min(at+size, len(file))], at+size >= len(file), visit); err != nil {
+				t.Fatalf("pieces of %d: %v", size, err)
+			}
+		}
+		if count != len(entries) {
+			t.Fatalf("pieces of %d give %d entries", size, count)
+		}
+	}
+}
