@@ -1,6 +1,6 @@
 import type { CallName, Core, Input, Output, TaskName, TaskOptions } from './calls.ts';
 import type { TaskReply } from './generated/call.ts';
-import { crashed, decodeReply, encodeInput, type FromWorker, type ToWorker } from './protocol.ts';
+import { crashed, decodeReply, encodeInput, type FromWorker, type ToWorker, transferOf } from './protocol.ts';
 import { type Supply, withSupplies } from './supplies.ts';
 
 type Transport = (name: string, input: Uint8Array) => Promise<Uint8Array>;
@@ -31,11 +31,11 @@ function inWorker(wasmUrl: string, onLost: () => void, end?: AbortSignal): Promi
       return resolve(undefined);
     }
     end?.addEventListener('abort', () => worker.terminate());
-    const send = (message: ToWorker): void => worker.postMessage(message);
+    const send = (message: ToWorker, transfer: Transferable[] = []): void => worker.postMessage(message, transfer);
     const transport: Transport = (name, input) =>
       new Promise((resolve, reject) => {
         waiting.set(++lastId, { resolve, reject });
-        send({ id: lastId, name, input });
+        send({ id: lastId, name, input }, transferOf(input));
       });
     worker.onmessage = ({ data }: MessageEvent<FromWorker>): void => {
       if (data.kind === 'ready') {

@@ -24,6 +24,18 @@ export function encodeInput(input: unknown): Uint8Array {
   return input instanceof Uint8Array ? input : new TextEncoder().encode(JSON.stringify(input));
 }
 
+const handedOver = new WeakSet<Uint8Array>();
+
+/** Lets a call move these bytes to its worker, which spares two copies. They are then gone, so it cannot be tried again. */
+export function handOver(bytes: Uint8Array): Uint8Array {
+  handedOver.add(bytes);
+  return bytes;
+}
+
+export function transferOf(input: Uint8Array): Transferable[] {
+  return handedOver.has(input) ? [input.buffer] : [];
+}
+
 export function decodeReply<Result>(bytes: Uint8Array): Result {
   const reply: { result: Result; error?: Message } = JSON.parse(new TextDecoder().decode(bytes));
   if (reply.error) throw new CoreError(reply.error);

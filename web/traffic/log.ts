@@ -3,6 +3,7 @@ import type { Detail, Filter, Report, Row } from '../core/generated/inspect.ts';
 import type { Replay } from '../core/generated/replay.ts';
 import type { Counts } from '../core/generated/traffic.ts';
 import type { Opened } from '../core/generated/wasmapi.ts';
+import { handOver } from '../core/protocol.ts';
 import { type Contents, chunksOf, headOf, logTexts, Unreadable, unpack } from './unpack.ts';
 
 type LogCall = { [Name in CallName]: Input<Name> extends { log: number } ? Name : never }[CallName];
@@ -128,7 +129,7 @@ export class TrafficLog {
     const unanswered: Promise<Counts>[] = [];
     for await (const chunk of chunksOf(contents)) {
       if (chunk.length === 0) continue;
-      const answer = this.#core.call('traffic.add_har', this.#addressed('', chunk));
+      const answer = this.#core.call('traffic.add_har', handOver(this.#addressed('', chunk)));
       // Its failure is thrown when its turn comes, unless an earlier one is.
       answer.catch(() => undefined);
       if (unanswered.push(answer) > MAX_UNANSWERED) await unanswered.shift();
