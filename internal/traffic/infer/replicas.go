@@ -167,7 +167,9 @@ func evenBetweenLulls(observations []*Observation, owner map[*Observation]int, c
 	var stretches, telling, uneven, size int
 	var answered int64
 	served, refused := make([]int, count), false
-	for _, o := range slices.SortedStableFunc(slices.Values(observations), bySending) {
+	sorted := slices.Clone(observations)
+	slices.SortStableFunc(sorted, bySending)
+	for _, o := range sorted {
 		if size >= count && o.Sent > answered {
 			if stretches++; !refused {
 				if telling++; slices.Max(served)-slices.Min(served) > 1 {
