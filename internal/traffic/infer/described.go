@@ -35,7 +35,7 @@ func readRefill(observations []*Observation, stated statements) (refill statedRe
 	last, stray := len(depths)-1, len(depths)/25
 	from, to := slices.Max(least), slices.Min(most)
 	if from > to {
-		from, to = slices.Sorted(slices.Values(least))[last-stray], slices.Sorted(slices.Values(most))[stray]
+		from, to = ranked(least, last-stray), ranked(most, stray)
 	}
 	if !(from > 0 && from <= to) {
 		return refill, false
@@ -49,6 +49,13 @@ func readRefill(observations []*Observation, stated statements) (refill statedRe
 	slices.Sort(depths)
 	refill.proven = len(depths) >= fewestRequests && to <= from*1.1 && depths[last-stray] >= 2*depths[stray]
 	return refill, to <= from*1.1 || depths[last] == depths[0] && slices.Min(least) >= from*0.9
+}
+
+// ranked is the value that a sorted copy has at a place.
+func ranked(values []float64, place int) float64 {
+	values = slices.Clone(values)
+	slices.Sort(values)
+	return values[place]
 }
 
 // roundRefill prefers a bucket that fills in a usual time.
