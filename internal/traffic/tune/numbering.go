@@ -32,7 +32,12 @@ func (n *numbering) add(text string) uint32 {
 	return number
 }
 
-func (n *numbering) addBytes(text []byte) uint32 { return n.add(string(text)) }
+func (n *numbering) addBytes(text []byte) uint32 {
+	if number, known := n.find(text); known {
+		return number
+	}
+	return n.add(string(text))
+}
 
 // addAll gives the numbers of so many texts.
 func (n *numbering) addAll(count int, text func(index int) string) []uint32 {

@@ -9,6 +9,9 @@ import (
 
 const maxPathLength = 200
 
+// fewTexts is as many sources and routes as a processor's cache holds the tables of.
+const fewTexts = 20_000
+
 // request is one line of a log, in 24 bytes with no pointer. The numbers index the tables of a Shard, and later of a Log.
 type request struct {
 	at            int64
@@ -32,14 +35,15 @@ type Shard struct {
 	// shortening and agentLevel say how much new routes and agents lose. agentsAtLevel counts those since it last rose.
 	agentLevel, agentsAtLevel int
 	shortening                shortening
-	// requests are those of the chunk in hand. Their routes, and their sources unless there are policies, wait to be numbered.
-	requests                      []request
+	// requests are those of the chunk in hand. Once the tables outgrow the processor's cache, waits is set: their routes, and
+	// their sources unless there are policies, are then numbered at the chunk's end.
+	requests                      []taped
+	waits                         bool
 	waitingRoutes, waitingSources waitingTexts
 
 	// visitor classifies the requests, where there are policies. records says that they go onto a tape.
 	visitor                *visitor
 	records, groupsByField bool
-	taped                  []taped
 	sizes                  []int64
 	// sent counts the requests for a tape by visit, and proxies the forwarded ones by the address that connected.
 	sent    []uint32
@@ -87,6 +91,7 @@ func oneIf(condition bool) int {
 func (s *Shard) Read(chunk accesslog.Chunk) *Block {
 	block := &Block{shard: s.number, description: chunk.Description(), size: chunk.Size()}
 	s.requests, s.sizes = s.requests[:0], s.sizes[:0]
+	s.waits = s.sources.count()+s.routes.count() > fewTexts
 	block.tally = chunk.Each(func(e *accesslog.Entry) { s.add(e, block) })
 	for i, number := range s.waitingRoutes.number(&s.routes, func(text []byte) uint32 { return s.route(text, true) }) {
 		s.requests[i].route = number
@@ -97,7 +102,10 @@ func (s *Shard) Read(chunk accesslog.Chunk) *Block {
 	if block.sources = s.sources.count(); s.records {
 		s.pack(block)
 	} else {
-		block.requests = slices.Clone(s.requests)
+		block.requests = make([]request, len(s.requests))
+		for i := range s.requests {
+			block.requests[i] = s.requests[i].request
+		}
 	}
 	return block
 }
@@ -121,17 +129,22 @@ func (s *Shard) add(e *accesslog.Entry, block *Block) {
 	if !s.selection.selectsAll() && !s.selects(s.text, length) {
 		return
 	}
-	s.waitingRoutes.add(s.text)
+	var route uint32
+	sizes := len(s.sizes)
+	if s.waits {
+		s.waitingRoutes.add(s.text)
+	} else {
+		route = s.route(s.text, true)
+	}
 	if s.records {
 		seen, s.sizes = s.visitor.sight(e), s.visitor.appendSizes(s.sizes, e)
 	} else if s.visitor == nil {
-		s.text, seen.keyed = appendSource(s.text[:0], e.Address, e.Key), len(e.Key) > 0
-		s.waitingSources.add(s.text)
+		seen = sighting{number: s.source(e), keyed: len(e.Key) > 0}
 	}
-	s.requests = append(s.requests, request{
-		at: e.At, source: seen.number, agent: s.agent(e),
+	s.requests = append(s.requests, taped{sizes: sizes, request: request{
+		at: e.At, source: seen.number, route: route, agent: s.agent(e),
 		durationMs: uint32(min(e.Duration/1e6, math.MaxUint32)), status: uint16(e.Status),
-	})
+	}})
 	block.count++
 	block.wholeSeconds += oneIf(e.WholeSecond)
 	block.wholeMinutes += oneIf(e.At%minute == 0)
@@ -139,6 +152,20 @@ func (s *Shard) add(e *accesslog.Entry, block *Block) {
 	block.keys += oneIf(seen.keyed)
 	block.refusals += oneIf(e.Status == 429)
 	block.proxied += oneIf(s.noteProxy(e))
+}
+
+// source is 0 for one that waits to be numbered.
+func (s *Shard) source(e *accesslog.Entry) uint32 {
+	text := e.Address
+	if len(e.Key) > 0 {
+		s.text = appendSource(s.text[:0], e.Address, e.Key)
+		text = s.text
+	}
+	if s.waits {
+		s.waitingSources.add(text)
+		return 0
+	}
+	return s.sources.addBytes(text)
 }
 
 func appendSource(text, address, key []byte) []byte {

@@ -43,7 +43,7 @@ type run struct {
 	offset, length int64
 }
 
-// taped is a request whose source is the number of a visit. sizes is its place in Shard.sizes.
+// taped is a request, and its place in Shard.sizes. For a tape, its source is the number of a visit.
 type taped struct {
 	request
 	sizes int
@@ -54,20 +54,15 @@ func (s *Shard) pack(block *Block) {
 	if len(s.requests) == 0 {
 		return
 	}
-	s.taped = s.taped[:0]
-	units := len(s.visitor.units)
-	for i, r := range s.requests {
+	sortByTime(s.requests, func(r *taped) int64 { return r.at })
+	block.first, block.last = s.requests[0].at, s.requests[len(s.requests)-1].at
+	data, before, units := s.text[:0], block.first, len(s.visitor.units)
+	for i := range s.requests {
+		r := &s.requests[i]
 		for len(s.sent) <= int(r.source) {
 			s.sent = append(s.sent, 0)
 		}
 		s.sent[r.source]++
-		s.taped = append(s.taped, taped{r, i * units})
-	}
-	sortByTime(s.taped, func(r *taped) int64 { return r.at })
-	block.first, block.last = s.taped[0].at, s.taped[len(s.taped)-1].at
-	data, before := s.text[:0], block.first
-	for i := range s.taped {
-		r := &s.taped[i]
 		for _, number := range [...]uint64{
 			uint64(r.at - before), uint64(r.source), uint64(r.route), uint64(r.agent), uint64(r.status ^ usualStatus), uint64(r.durationMs),
 		} {
