@@ -16,8 +16,8 @@ func (j *judgement) findLastingLimit() {
 	verdict := &j.clues.Verdict
 	why := ground{code: "says", certainty: Guess, source: named.Source, quote: named.Quote}
 	isQuota, renews, open := named.Sign == reader.QuotaSpent, verdict.Renews || named.Renews(), &j.clues.Open
-	// "Limit reached" with no subject is most often said of requests, and so is "quota exceeded" under a 403.
-	isUsual := open.BareLimit || open.BareQuota && j.Status == 403
+	// "Limit reached" with no subject is most often said of requests, and so is "quota exceeded" under a 403 or gRPC's code.
+	isUsual := open.BareLimit || open.BareQuota && (j.Status == 403 || open.Exhausted)
 	switch {
 	case open.Duplicate != "" && named.Loose:
 		j.conclude(Other, Fix, ground{code: "says", certainty: Guess, quote: open.Duplicate})
@@ -27,6 +27,8 @@ func (j *judgement) findLastingLimit() {
 			j.remedy = "quota_of_things"
 		}
 		j.conclude(likeliest.cause, Fix, why)
+	case open.BadRequest != "" && open.WrongRequest == named.Quote:
+		j.conclude(Other, Fix, why)
 	case isQuota && j.clues.Creating:
 		j.remedy = "quota_of_things"
 		j.conclude(Other, Fix, why)

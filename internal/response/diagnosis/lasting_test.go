@@ -25,10 +25,17 @@ func TestASignOfTimeAllowsARetry(t *testing.T) {
 	for _, text := range []string{
 		"HTTP/1.1 429\n\nQuota exceeded", "Daily kiosk quota exceeded", "Kiosk quota exceeded, try again later", "Kiosk rate limit reached",
 		"Quota exceeded: no calls left", "Download limit reached", "452 4.7.0 Quota exceeded", "550 5.4.5 Daily sending quota exceeded",
+		"8 RESOURCE_EXHAUSTED: Quota exceeded.", `StatusCode: ResourceExhausted, Detail: "Quota exceeded."`,
 	} {
 		if d, _ := explainText(text); d.Action != Backoff || !d.Cause.IsLimit() {
 			t.Errorf("%q: got %+v", text, d.Facts)
 		}
+	}
+}
+
+func TestALimitsWordInAComplaintAboutTheRequestIsNoLimit(t *testing.T) {
+	if d, _ := explainText("execution reverted: ERC20: transfer amount exceeds allowance"); d.Action != Fix {
+		t.Errorf("got %+v", d.Facts)
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 type Openings struct {
 	// BareQuota is true of a quota that is not said to count requests or to renew. It may be on storage.
 	BareQuota bool
+	// Exhausted says that the error has gRPC's code for a 429, which is sent for things held as well.
+	Exhausted bool
 	// BareLimit is true if all that an error says of its cause is that a limit was met.
 	BareLimit bool
 	// ListsRights is true of a list of causes of which one is bad credentials.
@@ -42,6 +44,7 @@ func (p *parser) findOpenings() {
 		own := candidate.ownWords()
 		words := scan.Words(own)
 		saysMore = saysMore || hasAny(words, trafficWords) && (candidate.sign != "" || !isIdentifier(own))
+		p.Open.Exhausted = p.Open.Exhausted || strings.Contains(strings.Join(scan.Words(candidate.text), " "), "resource exhausted")
 		if candidate.refusal == QuotaSpent {
 			isBare := hasBareQuota(own)
 			p.Open.BareQuota, saysMore = p.Open.BareQuota || isBare, saysMore || !isBare
