@@ -226,7 +226,7 @@ func (j *judgement) findError() {
 	if signal != nil && (status < 400 || status >= 500 || signal.IsCode || isPlain) {
 		j.blamed = j.spent(reader.OverTime)
 		j.conclude(Overload, Backoff, signalGround(signal))
-	} else if signal := j.clues.Find(reader.Unauthorised); signal != nil && (status < 404 || j.clues.MailRefusal) && status != 402 && !isPassing {
+	} else if signal := j.clues.Find(reader.Unauthorised); signal != nil && (status < 404 || status > 451 && status < 500 || j.clues.MailRefusal) && status != 402 && !isPassing {
 		j.conclude(Auth, Fix, signalGround(signal))
 	} else if signal := j.clues.Find(reader.TooLarge); signal != nil {
 		j.remedy = string(reader.TooLarge)

@@ -14,7 +14,7 @@ func TestWhatIsSaidOfADoubtfulMessage(t *testing.T) {
 	const spent = "X-RateLimit-Limit: 60\nX-RateLimit-Remaining: 0\nX-RateLimit-Reset: 600\n"
 	for _, c := range []struct{ head, body, headline, evidence string }{
 		{"429\n", `{"error":"Your prepaid minutes are gone."}`, "Out of credit. Retrying will not help (inferred)", "decided: prepaid"},
-		{"429\n", `{"error":"Abonnementet har utløpt"}`, "Rate limit, or out of credit. Read the message before you retry (guess)", "abonnementet"},
+		{"429\n", `{"error":"Abonnementet er avsluttet"}`, "Rate limit, or out of credit. Read the message before you retry (guess)", "abonnementet"},
 		{"429\n", `{"error":"Your API key has been revoked."}`, "Credentials or permissions. Retrying will not help (inferred)", "revoked"},
 		{"429\n", `{"error":"Zorblat flimflam overreach."}`, "Rate limit. Read the message before you retry (guess)", "was not understood"},
 		{"429\nRetry-After: 9\n", `{"error":"Zorblat flimflam."}`, "Rate limit. Wait 9 s (stated)", "was not understood"},

@@ -69,17 +69,24 @@ func Amounts(text string) (amounts []Amount) {
 	return amounts
 }
 
-// isCalledLimit is true of the count in "the limit is 20" and "(limit=20)". A word after it may be a unit of size or time.
+// isCalledLimit is true of the count in "the limit is 20", "(limit=20)" and "max 20 calls". A word after it may be a unit of size or time.
 func (c *clause) isCalledLimit(m match) bool {
 	if m.kind != number || m.language != "" || m.value == 0 || m.mark == '.' || !c.isCount(m) {
 		return false
 	}
 	words := scan.Words(c.text[:m.start])
-	if len(words) > 0 && scan.Among(words[len(words)-1], "is being of") {
+	for len(words) > 0 && scan.Among(words[len(words)-1], "is being of up to") {
 		words = words[:len(words)-1]
 	}
-	after := strings.TrimLeft(c.text[m.end:], " ")
-	return len(words) > 0 && words[len(words)-1] == "limit" && (after == "" || after == "." || after[0] == ',' || strings.HasPrefix(after, "for "))
+	if len(words) == 0 {
+		return false
+	}
+	last, after := words[len(words)-1], strings.TrimLeft(c.text[m.end:], " ")
+	standsAlone := after == "" || after == "." || after[0] == ',' || strings.HasPrefix(after, "for ") || strings.HasPrefix(after, "only")
+	if scan.Among(last, "max maximum than") {
+		return c.countsCalls(m) || standsAlone && c.hasBetween(calls, 0, m.start)
+	}
+	return last == "limit" && standsAlone
 }
 
 // hasEnglishRate is true of "10 per 1 minute", in which another language would read "10 per" as a duration.
@@ -201,7 +208,7 @@ func (c *clause) amountAt(m match, periods []period) (a Amount, ok bool) {
 	inPeriod := slices.ContainsFunc(periods, func(p period) bool { return m.start >= p.start && m.start < p.end })
 	// A number word is also an ordinary one, so it counts only before what is counted: "one request per second".
 	isSpelled := m.language != "" && !scan.Among(m.text, "once twice")
-	if m.kind != number || isSpelled && (m.language != "en" || !c.countsCalls(m) && !strings.HasPrefix(c.text[m.end:], " every ")) || inPeriod || !c.isCount(m) {
+	if m.kind != number || isSpelled && (m.language != "en" || !c.countsCalls(m) && !strings.HasPrefix(c.text[m.end:], " every ") && !strings.Contains(c.text[:m.start], "can only ")) || inPeriod || !c.isCount(m) {
 		return a, false
 	}
 	a.Count = m.value

@@ -132,6 +132,9 @@ func roleOf(words []string, anchored bool) (role Role, bare bool) {
 	switch {
 	case hasAny(words, "retry") && hasAny(words, "should"), last == "retryable":
 		return ShouldRetry, false
+	case hasAny(words, "retry wait backoff") && hasAny(words, "total cumulative elapsed initial base"):
+		// A client's setting, or the sum of its own waits.
+		return "", false
 	case hasAny(words, "retry") && hasAny(words, "after in at delay pushback ms seconds") && !hasAny(words, "max count"),
 		hasAny(words, "wait backoff cooldown") && (anchored || len(words) == 1 || hasAny(words, "seconds ms time for")):
 		return Retry, false

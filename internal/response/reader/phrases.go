@@ -12,7 +12,7 @@ type phrase struct {
 // phrases are the standard terms, which make a reading stated. The first that a text holds gives its sign.
 // A new wording belongs in the classifier's messages, not here. Other languages are in the package language.
 var phrases = []phrase{
-	{sign: Challenge, any: "security checkpoint|just a moment|captcha|checking your browser|verify you are human|attention required|" +
+	{sign: Challenge, any: "security checkpoint|bot challenge|just a moment|captcha|checking your browser|verify you are human|attention required|" +
 		"enable java script and cookies|are you a robot|real human|you are human|you are a human|you are not a robot|you are not a bot"},
 	{sign: Challenge, topic: true, any: "challenge"},
 	{sign: NoAllowance, any: "unauthenticated use exceeded|limit exceeded unreg"},
@@ -22,7 +22,7 @@ var phrases = []phrase{
 		"concurrent update*|resource is locked|object is locked|too much contention"},
 
 	{sign: NoCredit, any: "insufficient quota|insufficient credit*|insufficient balance|insufficient funds|credit balance|spend limit|spending limit|spending cap|organization usage limit|" +
-		"billing error|billing hard limit|billing not active|billing disabled|payment required|out of credit*|no credit*|" +
+		"billing error|billing hard limit|billing not active|billing to be enabled|billing disabled|payment required|out of credit*|no credit*|" +
 		"lifetime quota|lifetime allowance|credits balance|more credits|available credits|subscription has expired|trial has expired|past due|please recharge|" +
 		"insufficient user quota|arrearage|in arrears|overdue balance|account overdue"},
 
@@ -34,13 +34,13 @@ var phrases = []phrase{
 		"in parallel|open connections|too many connections|connection limit"},
 	{sign: Overloaded, any: "overload*|capacity exhausted|reduced capacity|over capacity|at capacity|no capacity|capacity exceeded|busy|" +
 		"rejected execution|queue is full|queue full|high demand|high load|heavy load|high traffic|load shed*|circuit breaking"},
-	{sign: Banned, any: "ip banned|banned until|temporarily banned|temporarily blocked|temporarily locked|auto banned|abnormal usage"},
+	{sign: Banned, any: "ip banned|banned until|temporarily banned|temporarily blocked|auto banned|abnormal usage"},
 
 	// The draft's problem type says "quota" of any policy, and Google's stock message says it of any limit.
 	{sign: Limited, any: "problem types quota exceeded|check quota"},
 	{sign: MentionsBilling, any: "plan and billing|billing details"},
 	{sign: Limited, any: "rate limited|ratelimited|too many request*|too many call*|too many api|too many attempts|too many failed|" +
-		"too many login|too many queries|too many visits|too many tokens|throttled|throttling|slow down|rate exceeded|" +
+		"too many login|too many queries|too many visits|throttled|throttling|slow down|rate exceeded|" +
 		"resource exhausted|too fast|too quickly|too frequent*|too often|doing that too much|wait a few minutes before|" +
 		"flood wait|flood control|over query limit|over qps|over rate|rate overlimit|spike arrest|enhance your calm|abuse detection|" +
 		"throughput exceeded|limit exceeded exception|bandwidth limit exceeded|request rate is large|request rate too large|" +

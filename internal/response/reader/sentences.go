@@ -23,7 +23,9 @@ func (p *parser) readWait(text string, w *wording) (found bool) {
 			p.sentenceHint(Hint{Time: epoch, Incidental: true, Unsure: true})
 			return true
 		}
-		if cue.expectsTime || scan.IsDigit(rest[0]) {
+		// A server that subtracts the wrong way round says "in -30 seconds".
+		isNegative := strings.HasSuffix(text[:len(text)-len(rest)], " -")
+		if (cue.expectsTime || scan.IsDigit(rest[0])) && !isNegative {
 			t, written, ok := p.waitAt(rest, cue.previous)
 			if ok && (cue.expectsTime && !cue.isWindow(t, w) || cue.isConfirmedBy(rest[len(written):], w)) {
 				if exact, quote, found := p.exactMoment(text, t); found {

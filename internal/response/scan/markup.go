@@ -34,7 +34,7 @@ func Markup(text string) (pairs []Pair) {
 		if element = name[strings.IndexByte(name, ':')+1:]; closes {
 			element = ""
 		}
-		if strings.HasPrefix(element, "err") {
+		if strings.HasPrefix(element, "err") || strings.Contains(tag, " message=") {
 			// Some errors say it all in their attributes.
 			run.WriteString(strings.TrimSuffix(tag[len(name):], "/") + " ")
 		}
