@@ -6,6 +6,7 @@ import (
 
 	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
+	"ratescope/internal/sorting"
 )
 
 // These bound what a lane remembers, whatever its paths and responses say.
@@ -149,7 +150,7 @@ func (l *lane) next(now, longest float64) (*Ticket, hold) {
 			heads = append(heads, t)
 		}
 	}
-	slices.SortFunc(heads, func(a, b *Ticket) int { return int(a.number - b.number) })
+	sorting.Sort(heads, func(a, b *Ticket) int { return int(a.number - b.number) })
 	l.wakeAt = math.Inf(1)
 	// A budget is kept for the first request that waits for it, or smaller ones would pass that for ever.
 	var claimed []hold

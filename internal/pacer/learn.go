@@ -9,6 +9,7 @@ import (
 
 	"ratescope/internal/response"
 	"ratescope/internal/response/reader"
+	"ratescope/internal/sorting"
 )
 
 // clock relates the server's clock to the pacer's. Date has only whole seconds, but each response narrows the bounds.
@@ -126,7 +127,7 @@ func (l *lane) adopt(b *budget, a arrival) {
 	if !a.refused && (b.last == nil || b.last.place < a.number) {
 		b.pending = append(b.pending, a.try)
 	}
-	slices.SortFunc(b.pending, func(a, b *try) int { return cmp.Compare(a.number, b.number) })
+	sorting.Sort(b.pending, func(a, b *try) int { return cmp.Compare(a.number, b.number) })
 }
 
 // sightingOf takes it that the server wrote its counts when the request arrived, however long it then worked on it.

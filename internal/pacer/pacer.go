@@ -99,11 +99,11 @@ type Ticket struct {
 
 // try is one sending of a ticket.
 type try struct {
-	number  int64
-	size    prompt.Size
-	sentAt  float64
+	number int64
+	size   prompt.Size
+	sentAt float64
 	// took is the time until its answer, or 0 while it has none.
-	took float64
+	took    float64
 	budgets []*budget
 	// A try is young until it has ended, or has gone unanswered for so long that it was not refused.
 	young, ended bool

@@ -3,11 +3,11 @@ package pacer
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strings"
 
 	"ratescope/internal/message"
 	"ratescope/internal/model/scenario"
+	"ratescope/internal/sorting"
 )
 
 // Lane is one origin, key and model as it stands now.
@@ -55,7 +55,7 @@ func (p *Pacer) Status(now int64) []Lane {
 	for _, l := range p.lanes {
 		lanes = append(lanes, l)
 	}
-	slices.SortFunc(lanes, func(a, b *lane) int { return cmp.Compare(a.number, b.number) })
+	sorting.Sort(lanes, func(a, b *lane) int { return cmp.Compare(a.number, b.number) })
 	at, keys, shown := p.seconds(now), map[int64]int{0: 0}, []Lane{}
 	left := func(limit float64, l ledger) float64 { return math.Round(max(limit-l.usedAt(at), 0)) }
 	for _, l := range lanes {
