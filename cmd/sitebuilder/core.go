@@ -30,7 +30,7 @@ var inlined = []string{
 
 // inlinedInFull are those that captures and logs run through, which the small module never reads.
 var inlinedInFull = []string{
-	"ratescope/internal/traffic/source/accesslog", "ratescope/internal/traffic/tune", "ratescope/internal/traffic/infer",
+	"ratescope/internal/traffic/source/accesslog", "ratescope/internal/traffic/tune",
 	"ratescope/internal/traffic", "ratescope/internal/traffic/source/har", "ratescope/internal/response/redact",
 	"ratescope/internal/traffic/source/jsontext", "ratescope/internal/model/match",
 }
