@@ -25,6 +25,8 @@ func (j *judgement) findCause() {
 	}
 	if j.response.StatusGuessed && j.Cause.IsLimit() && j.limitSignal() == nil && j.blamed == nil && !j.hasWait() {
 		j.conclude(Rate, Backoff, j.statusGround("unmarked_status", Guess))
+	} else if signal := j.limitSignal(); j.response.StatusGuessed && signal != nil && signal.Classified && !signal.Firm {
+		j.why.certainty = Guess
 	}
 }
 

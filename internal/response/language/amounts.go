@@ -104,7 +104,7 @@ func marksRate(word string) bool { return scan.Among(word, "per once twice") }
 func plainAmounts(text string) string {
 	fields := strings.Split(strings.ReplaceAll(text, ", per ", " per "), " ")
 	for i, field := range fields {
-		bare := strings.Trim(strings.TrimSuffix(field, "."), `'"`)
+		bare := strings.Trim(strings.TrimSuffix(field, "."), "'\"`")
 		if strings.Contains(bare, "/") && strings.HasPrefix(bare, "(") && strings.HasSuffix(bare, ")") {
 			bare = bare[1 : len(bare)-1]
 			if i == 0 || !scan.Among(fields[i-1], "reached exceeded") {
@@ -260,8 +260,19 @@ func (c *clause) amountAt(m match, periods []period) (a Amount, ok bool) {
 			a.Part = Used
 		}
 	}
+	if c.exceedsLaterLimit(m) {
+		a.Part = Used
+	}
 	a.Period = chosen.seconds
 	return a, a.Count > 0 || a.Part == Left
+}
+
+// exceedsLaterLimit is true of the first count in "11 per second, which exceeds the limit 10".
+func (c *clause) exceedsLaterLimit(count match) bool {
+	return slices.ContainsFunc(c.matches, func(m match) bool {
+		return m.kind == number && m.value < count.value && c.hasBetween(spent, count.end, m.start) && !c.hasBetween(again, count.end, m.start) &&
+			slices.ContainsFunc(c.matches, func(word match) bool { return word.kind == limit && c.touches(word.end, m.start) })
+	})
 }
 
 // isWhole is true of the words in "used all 50" and "used your 50" that make the count the whole budget.

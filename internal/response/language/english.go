@@ -11,7 +11,7 @@ calls: request*|req|reqs|call|calls|quer*|times|attempts|hits|messages|tokens|po
 again: again|retry*|wait*|reset*|after|until|blocked|banned|remaining period
 limit: limit|limited|max|maximum|cap
 quota: quota|allowance
-spent: exceeded|reached
+spent: exceeded|exceeds|reached
 every: per|every|each|a|an|in a|in an|in any|within a|within any|over a|per rolling|per calendar|window of|interval of|period of|time interval
 recent: in the last|in the past|over the last
 unit second: s|sec|secs|second|seconds

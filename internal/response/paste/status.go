@@ -15,7 +15,7 @@ const reasonWords = "ok created conflict unprocessable too forbidden unauthorize
 // statusNames holds the last words of the names that may stand before their status, as in "Bad Request (400)".
 var statusNames = map[int]string{
 	400: "bad request", 401: "unauthorized", 402: "payment required", 403: "forbidden", 404: "not found", 409: "conflict", 413: "too large",
-	429: "many requests", 500: "server error", 502: "bad gateway", 503: "unavailable", 504: "gateway timeout",
+	429: "many requests", 451: "legal reasons", 500: "server error", 502: "bad gateway", 503: "unavailable", 504: "gateway timeout",
 }
 
 // How well the words around a number show it to be a status.
@@ -83,8 +83,10 @@ func supportFor(code int, before, after string) int {
 	last, second := words[len(words)-1], words[len(words)-2]
 	next := append(scan.Words(after), "")[0]
 	switch {
-	case code < 400 && slices.ContainsFunc(words[max(0, len(words)-4):], isExpectation):
+	case code < 400 && (slices.ContainsFunc(words[max(0, len(words)-4):], isExpectation) || next == "was" && slices.Contains(scan.Words(after), "expected")):
 	case last == "status" || last == "statuscode" || last == "of" && second == "status":
+		return marked
+	case code >= 400 && second == "not" && last == "ok":
 		return marked
 	case last == "code" && (scan.Among(second, "status response http got") || second == "error" && code >= 300):
 		return marked

@@ -44,18 +44,18 @@ func withWholeStrings(body string) string {
 	return strings.Join(pieces, "")
 }
 
-// withBareCounts drops the brackets that a template left around the number of a duration, as in "wait [30] seconds".
+// withBareCounts drops the brackets or quotes that a template left around the number of a duration, as in "wait [30] seconds".
 func withBareCounts(body string) string {
 	var bare strings.Builder
 	copied := 0
 	for at := 1; at < len(body)-1; at++ {
-		kind := strings.IndexByte("[({<", body[at])
+		kind := strings.IndexByte("[({<'`", body[at])
 		if kind < 0 || body[at-1] != ' ' {
 			continue
 		}
 		after := strings.TrimLeft(body[at+1:], "0123456789.,")
 		end := len(body) - len(after)
-		if end == at+1 || after == "" || after[0] != "])}>"[kind] {
+		if end == at+1 || after == "" || after[0] != "])}>'`"[kind] {
 			continue
 		}
 		if unit, _ := cutLetters(strings.TrimPrefix(after[1:], " ")); unitLength(unit) > 0 {

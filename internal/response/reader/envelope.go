@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"encoding/json"
 	"strings"
 
 	"ratescope/internal/response/scan"
@@ -38,7 +39,7 @@ func inspectEnvelope(body string, pairs []scan.Pair, prose string) (e envelope) 
 	}
 	isStream := strings.HasPrefix(body, "data:") || strings.HasPrefix(body, "event:") || body[0] == ':'
 	if body[0] != '{' && body[0] != '<' && !isStream {
-		isText := body[0] != '[' && len(body) <= maxNotice
+		isText := len(body) <= maxNotice && (body[0] != '[' || !json.Valid([]byte(body)))
 		return envelope{suspect: isText, isText: isText, prose: body}
 	}
 	e.suspect = body[0] == '{'

@@ -34,7 +34,7 @@ var phrases = []phrase{
 		"in parallel|open connections|too many connections|connection limit"},
 	{sign: Overloaded, any: "overload*|capacity exhausted|reduced capacity|over capacity|at capacity|no capacity|capacity exceeded|busy|" +
 		"rejected execution|queue is full|queue full|high demand|high load|heavy load|high traffic|load shed*|circuit breaking"},
-	{sign: Banned, any: "ip banned|banned until|temporarily banned|temporarily blocked|auto banned|abnormal usage"},
+	{sign: Banned, any: "ip banned|ip blocked for|address blocked for|banned until|temporarily banned|temporarily blocked|auto banned|abnormal usage"},
 
 	// The draft's problem type says "quota" of any policy, and Google's stock message says it of any limit.
 	{sign: Limited, any: "problem types quota exceeded|check quota"},

@@ -43,6 +43,10 @@ func (p *parser) readWait(text string, w *wording) (found bool) {
 		if word == "" {
 			_, after, _ = language.CutNumber(rest)
 		}
+		if strings.HasSuffix(text[:len(text)-len(rest)], "_") && word == "retry" {
+			// The end of a function's name, as in "Retrying send_with_retry in 1 s".
+			word = "retrying"
+		}
 		cue.advance(word, after)
 		rest = after
 	}

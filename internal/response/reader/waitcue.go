@@ -115,7 +115,7 @@ func (c *waitCue) isConfirmedBy(after string, w *wording) bool {
 		return c.reach > 0
 	case "until":
 		words := scan.Words(rest)
-		return hasAny(words[:min(len(words), 4)], "reset resets next refill renews")
+		return hasAny(words[:min(len(words), 4)], "reset resets next refill renews released lifted")
 	}
 	return false
 }
