@@ -13,6 +13,9 @@ func (j *judgement) findCause() {
 	case !j.failed():
 		j.conclude(None, Nothing, j.successGround())
 	case j.findLookalike():
+	case j.clues.Open.LastingBan != "" && !j.hasWait():
+		j.remedy = "lasting_ban"
+		j.conclude(Auth, Fix, ground{code: "says", certainty: Inferred, quote: j.clues.Open.LastingBan})
 	case j.isLimited():
 		j.findLimit()
 		j.findLastingLimit()

@@ -39,6 +39,18 @@ func TestALimitsWordInAComplaintAboutTheRequestIsNoLimit(t *testing.T) {
 	}
 }
 
+func TestOnlyABanThatIsSaidToLastIsNotRetried(t *testing.T) {
+	for text, want := range map[string]Action{
+		"429 Too many requests: your IP is banned permanently":             Fix,
+		"Rate limit exceeded. This key has been blocked indefinitely":      Fix,
+		"Rate limit exceeded. Slow down or you will be banned permanently": Backoff,
+	} {
+		if d, _ := explainText(text); d.Action != want {
+			t.Errorf("%q: got %+v", text, d.Facts)
+		}
+	}
+}
+
 func TestAFinalMailReplyIsNotRetried(t *testing.T) {
 	for _, text := range []string{"Expected smtp code 250, got 552", "554 5.7.1 Zorblat flimflam", "550-5.1.1 No such user", "SMTP error 553"} {
 		if d, _ := explainText(text); d.Action != Fix {

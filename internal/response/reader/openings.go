@@ -22,6 +22,8 @@ type Openings struct {
 	Ban string
 	// BanNamesCaller says that it tells who is banned. Such a ban is most often one that stays.
 	BanNamesCaller bool
+	// LastingBan is a message that says that a ban will not end, whatever limit led to it.
+	LastingBan string
 	// BadRequest and TooLarge are messages that blame the request, whatever the status says.
 	BadRequest, TooLarge string
 	// WrongRequest is a message that the classifier takes for a complaint about the request, though it may not be sure.
@@ -52,6 +54,9 @@ func (p *parser) findOpenings() {
 		if hasAny(words, "banned") && candidate.sign == "" && !hasAny(words, "permanent permanently forever request account key terms violation violating country region") {
 			p.Open.Ban, p.Open.BanNamesCaller = candidate.text, hasAny(words, "ip address user you phone device")
 		}
+		if statesLastingBan(words) {
+			p.Open.LastingBan = candidate.text
+		}
 		wrong := ratingOf(own).wrong
 		if blamesRequest(words) || wrong >= overruling && len(words) > 2 && !hasAny(words, serverParts) {
 			p.Open.BadRequest = candidate.text
@@ -70,6 +75,15 @@ func (p *parser) findOpenings() {
 		}
 	}
 	p.Open.BareQuota = p.Open.BareQuota && !saysMore
+}
+
+// statesLastingBan is false of a threat, as in "or you will be banned permanently".
+func statesLastingBan(words []string) bool {
+	isForever := func(word string) bool {
+		return strings.HasPrefix(word, "perman") || scan.Among(word, "forever indefinitely")
+	}
+	return hasAny(words, "banned blocked suspended") && slices.ContainsFunc(words, isForever) &&
+		!hasAny(words, "may might can could will avoid risk result lead not temporarily")
 }
 
 // isBareLimit is true of a text that says that a limit was met, and nothing else. In another language it has two words.

@@ -15,7 +15,7 @@ var phrases = []phrase{
 	{sign: Challenge, any: "security checkpoint|bot challenge|just a moment|captcha|checking your browser|verify you are human|attention required|" +
 		"enable java script and cookies|are you a robot|real human|you are human|you are a human|you are not a robot|you are not a bot"},
 	{sign: Challenge, topic: true, any: "challenge"},
-	{sign: NoAllowance, any: "unauthenticated use exceeded|limit exceeded unreg"},
+	{sign: NoAllowance, any: "unauthenticated use exceeded|limit exceeded unreg|daily limit exceeded please sign up"},
 	{sign: TooLarge, any: "request too large|max cost exceeded|max node limit|single query max cost|query is too complex|" +
 		"query too complex|larger than max|context length"},
 	{sign: Locked, any: "lock timeout|another operation|concurrent modification|optimistic concurrency|concurrency conflict|" +

@@ -140,7 +140,8 @@ func periodIn(words []string, isCode bool) float64 {
 		for scan.Among(word(lead), "the last past rolling calendar") {
 			lead--
 		}
-		isRate := isRecent || scan.Among(word(lead), "per every each this current") ||
+		// "Data from the past hour" is what was asked for, and no window.
+		isRate := isRecent && word(lead) != "from" || scan.Among(word(lead), "per every each this current") ||
 			scan.Among(word(lead), "in within") && scan.Among(word(lead-1), countedNouns) ||
 			scan.Among(word(i-1), "a an") && scan.Among(word(i-2), countedNouns) ||
 			scan.Among(word(i+1), "window limit period quota") || length > 0 && scan.Among(word(i+2), "limit quota") && !strings.HasSuffix(words[i], "s")

@@ -46,9 +46,9 @@ type waitCue struct {
 
 // advance takes in a word, which is empty for a number, and the text after it.
 func (c *waitCue) advance(word, after string) {
-	// "retry_timeout: 3m" and "max wait: 1m" are a client's settings, and "will retry" and "retry 3/5" its plans.
+	// "retry_timeout: 3m" and "max wait: 1m" are a client's settings, and "will retry", "going to sleep" and "retry 3/5" its plans.
 	isSetting := strings.HasPrefix(after, ":") && (scan.Among(word, settingWords) || scan.Among(c.previous, settingWords))
-	isPlan := c.previous == "will" && scan.Among(word, "retry wait try sleep pause") ||
+	isPlan := c.previous == "to" && word == "sleep" || c.previous == "will" && scan.Among(word, "retry wait try sleep pause") ||
 		c.previous == "retry" && (word == "" && !c.expectsTime || scan.Among(word, "limit count attempts"))
 	c.inCondition = (c.inCondition || word == "if" && strings.Contains(after, ",")) && !strings.HasPrefix(after, ",")
 	if word == "waiting" && scan.Among(c.previous, "try consider recommend suggest") {
