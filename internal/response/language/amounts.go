@@ -291,7 +291,7 @@ func (c *clause) isCount(m match) bool {
 	isDate := m.value == 0 && c.text[m.start:m.end] != "0"
 	return !isJoined && !isDate && m.value < 1e9 && m.value != 429 && !strings.ContainsRune("$€£¥￥₽₹", last) && !strings.ContainsRune("$€£₽%元円원-", next) &&
 		!scan.Among(following, currencyWords) && !scan.Among(words[len(words)-1], currencyWords) &&
-		(!scan.Among(words[len(words)-1], labelWords) || c.countsCalls(m))
+		(!scan.Among(words[len(words)-1], labelWords) || c.countsCalls(m) || following == "per")
 }
 
 func (c *clause) countsCalls(count match) bool {

@@ -208,7 +208,9 @@ func (p *parser) readNumbers(pairs []scan.Pair, isError bool) {
 		if !isError && (!inBudget || n.role == Retry) || scan.Among(pair.Parent, unreadObjects) || !holdsItsRole(pair, &n) {
 			continue
 		}
-		if n.role == Retry && p.response.LooseBody && isSetting(p.response.Body, pair.Key) {
+		// A server's "backoff" is in its body. Among a log line's own fields it is the client's.
+		isOwnBackOff := pair.Depth == 0 && hasAny(scan.Words(pair.Key), "backoff")
+		if n.role == Retry && p.response.LooseBody && (isOwnBackOff || isSetting(p.response.Body, pair.Key)) {
 			continue
 		}
 		if !n.anchored && inBudget {

@@ -36,7 +36,7 @@ const (
 	trafficWords = "request requests call calls api rate tokens usage later again reset resets retry wait queries"
 	bareWords    = "quota quotas limit limits hit ve went are past surpassed over exhausted exceeded exceed reached the your has have been you is was client error exception"
 	blameWords   = "invalid missing malformed unsupported unknown unrecognized required"
-	requestParts = "parameter parameters param argument arguments field input operation"
+	requestParts = "parameter parameters param argument arguments field input operation specified"
 	serverParts  = "response upstream memory pointer backend"
 )
 
