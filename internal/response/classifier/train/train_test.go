@@ -21,10 +21,10 @@ func TestTheWeightsAreThoseOfTheMessages(t *testing.T) {
 	if err != nil || string(written) != format(train(messages, reader.Features)) {
 		t.Errorf("weights.txt is out of date (%v). Run go generate ./internal/response/classifier", err)
 	}
-	// Every embed downloads them.
+	// Every embed downloads them. The classifier may add 80 kB, of which its code takes 15.
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
-	if _, err := writer.Write(written); err != nil || writer.Close() != nil || packed.Len() > 54_000 {
+	if _, err := writer.Write(written); err != nil || writer.Close() != nil || packed.Len() > 64_000 {
 		t.Errorf("%d bytes gzipped (%v)", packed.Len(), err)
 	}
 }
