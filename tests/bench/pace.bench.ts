@@ -158,10 +158,12 @@ const onNginx: Work = {
   },
 };
 
-test("a fixed window, a bucket, nginx and GitHub's search", () =>
+// More than two works at once, which is 24 Node processes, stall one another for longer than a window lasts.
+test("nginx and GitHub's search", () =>
+  compare(onNginx, onGitHub("GitHub's search limit of 30 a minute", 'search', 30, 45)));
+
+test('a fixed window and a bucket', () =>
   compare(
-    onNginx,
-    onGitHub("GitHub's search limit of 30 a minute", 'search', 30, 45),
     {
       ...batch,
       title: '20 requests and 6,000 tokens per 2 s in mock openai',
