@@ -32,8 +32,8 @@ export function handOver(bytes: Uint8Array): Uint8Array {
   return bytes;
 }
 
-export function transferOf(input: Uint8Array): Transferable[] {
-  return handedOver.has(input) ? [input.buffer] : [];
+export function transferOf(input: Uint8Array): ArrayBuffer[] {
+  return handedOver.has(input) ? [input.buffer as ArrayBuffer] : [];
 }
 
 export function decodeReply<Result>(bytes: Uint8Array): Result {
