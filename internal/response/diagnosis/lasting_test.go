@@ -41,12 +41,24 @@ func TestALimitsWordInAComplaintAboutTheRequestIsNoLimit(t *testing.T) {
 
 func TestOnlyABanThatIsSaidToLastIsNotRetried(t *testing.T) {
 	for text, want := range map[string]Action{
-		"429 Too many requests: your IP is banned permanently":             Fix,
-		"Rate limit exceeded. This key has been blocked indefinitely":      Fix,
-		"Rate limit exceeded. Slow down or you will be banned permanently": Backoff,
+		"429 Too many requests: your IP is banned permanently":                              Fix,
+		"Rate limit exceeded. This key has been blocked indefinitely":                       Fix,
+		"Rate limit exceeded. Slow down or you will be banned permanently":                  Backoff,
+		"Too many requests. You are blocked for a while; permanent keys have higher limits": Backoff,
 	} {
 		if d, _ := explainText(text); d.Action != want {
 			t.Errorf("%q: got %+v", text, d.Facts)
+		}
+	}
+}
+
+func TestABoundOnSomethingElseDoesNotTakeTheMessagesPeriod(t *testing.T) {
+	for _, text := range []string{
+		"429 Daily limit nearly reached. You have fewer than 10 requests left", "429 Daily limit exceeded. You have less than 1 request",
+		"429 Hourly limit exceeded. Send no more than 5 requests at once", "429 Daily limit exceeded. Max 20 calls in a batch",
+	} {
+		if d, _ := explainText(text); len(d.Limits) > 0 {
+			t.Errorf("%q: got %+v", text, d.Limits)
 		}
 	}
 }

@@ -83,8 +83,11 @@ func (c *clause) isCalledLimit(m match) bool {
 	}
 	last, after := words[len(words)-1], strings.TrimLeft(c.text[m.end:], " ")
 	standsAlone := after == "" || after == "." || after[0] == ',' || strings.HasPrefix(after, "for ") || strings.HasPrefix(after, "only")
-	if scan.Among(last, "max maximum than") {
-		return c.countsCalls(m) || standsAlone && c.hasBetween(calls, 0, m.start)
+	if scan.Among(last, "max maximum") || last == "than" && len(words) > 1 && scan.Among(words[len(words)-2], "more greater") {
+		// Any other words after the calls may bound something else: "at once", "in a batch".
+		rest := scan.Words(after)
+		isOfPeriod := len(rest) == 1 || len(rest) > 1 && strings.HasSuffix(rest[len(rest)-1], "window")
+		return c.countsCalls(m) && isOfPeriod || standsAlone && c.hasBetween(calls, 0, m.start)
 	}
 	return last == "limit" && standsAlone
 }

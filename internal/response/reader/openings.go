@@ -82,7 +82,8 @@ func statesLastingBan(words []string) bool {
 	isForever := func(word string) bool {
 		return strings.HasPrefix(word, "perman") || scan.Among(word, "forever indefinitely")
 	}
-	return hasAny(words, "banned blocked suspended") && slices.ContainsFunc(words, isForever) &&
+	at := slices.IndexFunc(words, func(word string) bool { return scan.Among(word, "banned blocked suspended") })
+	return at >= 0 && slices.ContainsFunc(words[max(at-1, 0):min(at+2, len(words))], isForever) &&
 		!hasAny(words, "may might can could will avoid risk result lead not temporarily")
 }
 
