@@ -118,7 +118,7 @@ func (l *lane) admitted(t *try) {
 func (p *Pacer) refused(t *Ticket, a arrival, r *response.Response, facts *diagnosis.Facts, short *budget) Verdict {
 	l := t.lane
 	p.Tally.Refused++
-	l.quickestRefusal = min(l.quickestRefusal, a.at-a.sentAt)
+	l.quickestRefusal = min(l.quickestRefusal, a.took)
 	l.refusalTime = min(max(refusalTime, 1.5*l.quickestRefusal), 2)
 	if advice, _ := r.Header("X-Should-Retry"); facts.Action == diagnosis.Fix || advice == "false" {
 		p.Tally.Returned++

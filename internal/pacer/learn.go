@@ -134,7 +134,7 @@ func (l *lane) adopt(b *budget, a arrival) {
 func (l *lane) sightingOf(s *reader.Allowance, b *budget, a arrival) *sighting {
 	seen := &sighting{
 		try: a.try, place: a.number, used: max(b.limit-s.Remaining.Value, 0), refused: a.refused, hasReset: s.ResetIn.Known,
-		fullAt: a.sentAt + s.ResetIn.Value, step: s.Resolution, blur: min(a.at-a.sentAt, mostBlur),
+		fullAt: a.sentAt + s.ResetIn.Value, step: s.Resolution, blur: min(a.took, mostBlur),
 	}
 	if b.answersQuickly() {
 		seen.blur = min(a.took, max(b.period()/4, mostBlur))

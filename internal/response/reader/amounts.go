@@ -42,7 +42,7 @@ func (p *parser) addAmounts() {
 // addNamedWindow gives the period that a message names to the only budget of the body, unless that has room.
 func (p *parser) addNamedWindow() {
 	if named := p.Period(); named != nil && len(p.Budgets) == 1 {
-		if b := &p.Budgets[0]; b.sources == 0 && b.Kind == OverTime && (b.Spent() || !b.Remaining.Known && !b.Used.Known) {
+		if b := &p.Budgets[0]; !b.InHeaders() && b.Kind == OverTime && (b.Spent() || !b.Remaining.Known && !b.Used.Known) {
 			b.Window = b.Window.Or(Known(named.Period))
 		}
 	}
